@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/ballast/ballast/audit"
-	"github.com/ballast/ballast/data"
 	"github.com/ballast/ballast/internal/backend"
 	"github.com/ballast/ballast/train"
 )
@@ -51,19 +50,6 @@ func (c *stabilityCommand) Run(ctx context.Context, screen *console) error {
 		return screen.printJSON(result, result.Warnings)
 	}
 	return screen.print(stabilitySummary(result))
-}
-
-type fetchCommand struct {
-	Name string `arg:"" help:"mnist, fashion-mnist, cifar10 or cifar100."`
-	downloadFlags
-}
-
-func (c *fetchCommand) Run(ctx context.Context, screen *console) error {
-	folder, err := data.Fetch(ctx, c.Name, c.dataOptions(screen))
-	if err != nil {
-		return err
-	}
-	return screen.print(folder + "\n")
 }
 
 type versionCommand struct{}

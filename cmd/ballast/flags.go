@@ -15,15 +15,6 @@ import (
 	"github.com/ballast/ballast/train"
 )
 
-type downloadFlags struct {
-	DataDir string `group:"Data" placeholder:"DIR" env:"BALLAST_DATA_DIR" help:"Where named sets are kept (default: the user's cache)."`
-	Mirror  string `group:"Data" placeholder:"URL" env:"BALLAST_MIRROR" help:"Download from URL/SET/FILE instead of the usual hosts."`
-}
-
-func (f downloadFlags) dataOptions(screen *console) data.Options {
-	return data.Options{Dir: f.DataDir, Mirror: f.Mirror, Progress: screen.showDownload, Notify: screen.announce}
-}
-
 type machineFlags struct {
 	Backend string `group:"Running" default:"auto" help:"auto, go, xla:cpu, xla:cuda or xla:PATH."`
 	Workers *int   `group:"Running" placeholder:"N" help:"Runs at a time (default: enough to fill the cores or the GPUs)."`
@@ -36,9 +27,7 @@ func (f machineFlags) options(screen *console) (o train.Options, err error) {
 
 // recipeFlags are shared by train and every audit. A pointer is nil if its flag was not given.
 type recipeFlags struct {
-	Data           string              `group:"Data" default:"mnist-small" help:"${sets}; a CSV file; or a folder of IDX or CIFAR files."`
-	TestData       string              `group:"Data" placeholder:"FILE" help:"CSV file of test rows (default: hold out a fifth)."`
-	Target         string              `group:"Data" placeholder:"COLUMN" help:"CSV column to predict; a regression may list several."`
+	sourceFlags
 	TrainSize      *int                `group:"Data" placeholder:"N" help:"Train on a random subset."`
 	TestSize       *int                `group:"Data" placeholder:"N" help:"Test on a random subset."`
 	ValidationSize int                 `group:"Data" placeholder:"N" help:"Training rows to hold out for validation."`
@@ -121,8 +110,7 @@ func (f *recipeFlags) prepare(ctx context.Context, screen *console) (j job, err 
 	if err := setPositive(&j.options.Stack, f.Stack, "stack"); err != nil {
 		return j, err
 	}
-	source := data.Source{Data: f.Data, TestData: f.TestData, Target: f.Target, Regression: j.recipe.Loss == train.MSE}
-	if j.set, err = data.Load(ctx, source, f.dataOptions(screen)); err != nil {
+	if j.set, err = data.Load(ctx, f.source(j.recipe.Loss == train.MSE), f.dataOptions(screen)); err != nil {
 		return j, err
 	}
 	screen.announce(j.set.String())

@@ -24,10 +24,9 @@ type commands struct {
 	Predict predictCommand `cmd:"" help:"Print a trained model's predictions as CSV."`
 	Audit   struct {
 		Stability stabilityCommand `cmd:"" help:"Measure how much the model depends on any one training example."`
+		assumptionCommands
 	} `cmd:"" help:"Retrain a recipe many times to see how far it can be trusted."`
-	Data struct {
-		Fetch fetchCommand `cmd:"" help:"Download a named dataset."`
-	} `cmd:"" help:"Manage datasets."`
+	Data    dataCommands    `cmd:"" help:"Manage datasets."`
 	Backend backendCommands `cmd:"" help:"List, install and check backends."`
 	Version versionCommand  `cmd:"" help:"Print the versions in this binary."`
 }
