@@ -16,17 +16,14 @@ type stabilityRuns struct {
 	snapshots []int
 	layers    []string
 
-	bases []*train.Record // Those that did not diverge.
+	bases baseRuns
 	byRun map[train.Run]*train.Record
 }
 
 func (s *stabilityRuns) index() {
-	s.byRun = map[train.Run]*train.Record{}
-	for i := range s.records {
-		record := &s.records[i]
-		if s.byRun[record.Run] = record; record.Run.Change == train.Base && record.Usable() {
-			s.bases = append(s.bases, record)
-		}
+	s.bases, s.byRun = usableBases(s.records), map[train.Run]*train.Record{}
+	for i, record := range s.records {
+		s.byRun[record.Run] = &s.records[i]
 	}
 }
 
@@ -75,43 +72,4 @@ func (s *stabilityRuns) compare(change train.Change) Comparison {
 		c.OverTime = append(c.OverTime, StepDistances{step, s.distances(change, snapshot, wholeModel)})
 	}
 	return c
-}
-
-// performance returns nil for a set that the recipe does not have.
-func (s *stabilityRuns) performance(on func(*train.Record) *train.Metrics) *Performance {
-	var losses, accuracies []float64
-	for _, base := range s.bases {
-		metrics := on(base)
-		if metrics == nil {
-			return nil
-		}
-		if losses = append(losses, metrics.Loss); metrics.Accuracy != nil {
-			accuracies = append(accuracies, *metrics.Accuracy)
-		}
-	}
-	return &Performance{stats.OverSeeds(losses, stats.NonNegative), stats.OverSeeds(accuracies, stats.Rate)}
-}
-
-// gap treats the test examples as a sample, since it is the gap to the population that is wanted.
-func (s *stabilityRuns) gap() Gap {
-	estimate := func(limits stats.Range, gapAt func(base *train.Record, example int) float64) *Estimate {
-		table := make(stats.Table, len(s.bases))
-		for i, base := range s.bases {
-			for example := range s.split.Test {
-				table[i] = append(table[i], gapAt(base, example))
-			}
-		}
-		e := stats.Crossed(table, limits, "test examples")
-		e.N = len(s.bases)
-		return e
-	}
-	gap := Gap{Loss: estimate(stats.Real, func(base *train.Record, example int) float64 {
-		return base.PopulationScores().Losses[example] - base.Train.Loss
-	})}
-	if s.bases[0].Train.Accuracy != nil {
-		gap.Error = estimate(stats.Range{Min: -1, Max: 1}, func(base *train.Record, example int) float64 {
-			return float64(base.PopulationScores().Wrong[example]) - (1 - *base.Train.Accuracy)
-		})
-	}
-	return gap
 }

@@ -5,7 +5,6 @@ package audit
 import (
 	"context"
 	"errors"
-	"math"
 
 	"github.com/ballast/ballast/data"
 	"github.com/ballast/ballast/internal/fault"
@@ -61,15 +60,16 @@ func (p StabilityPlan) draws(change train.Change) int {
 
 var changes = []train.Change{train.Base, train.Neighbor, train.Identical, train.Nudge, train.Reorder, train.Reseed}
 
-func (p StabilityPlan) runs(firstSeed uint64) (runs []train.Run) {
+func (p StabilityPlan) runs(firstSeed uint64) (runs []train.Run, err error) {
+	bases, err := seedRuns(firstSeed, p.Seeds)
 	for _, change := range changes {
-		for seed := range uint64(p.Seeds) {
+		for _, base := range bases {
 			for draw := range p.draws(change) {
-				runs = append(runs, train.Run{Seed: firstSeed + seed, Change: change, Draw: draw})
+				runs = append(runs, train.Run{Seed: base.Seed, Change: change, Draw: draw})
 			}
 		}
 	}
-	return runs
+	return runs, err
 }
 
 // Stability measures how much the trained model depends on any one training example.
@@ -80,8 +80,9 @@ func Stability(ctx context.Context, set *data.Set, recipe train.Recipe, plan Sta
 	if err := plan.Check(); err != nil {
 		return nil, err
 	}
-	if recipe.Seed > math.MaxUint64-uint64(plan.Seeds) {
-		return nil, fault.Input("--seed %d is too large to count %d seeds up from", recipe.Seed, plan.Seeds)
+	runList, err := plan.runs(recipe.Seed)
+	if err != nil {
+		return nil, err
 	}
 	job := train.Job{Kind: "stability", Coupled: true, Neighbors: plan.Neighbors}
 	executor, err := train.NewExecutor(ctx, set, recipe, job, options)
@@ -89,7 +90,7 @@ func Stability(ctx context.Context, set *data.Set, recipe train.Recipe, plan Sta
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, executor.Close()) }()
-	records, err := executor.Execute(ctx, plan.runs(recipe.Seed))
+	records, err := executor.Execute(ctx, runList)
 	if err != nil {
 		return nil, err
 	}

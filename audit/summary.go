@@ -10,12 +10,7 @@ import (
 
 func (s *stabilityRuns) summarize(header train.Header, trainingWarnings []string) (*StabilityResult, error) {
 	s.index()
-	result := &StabilityResult{Header: header, Plan: s.plan, Diverged: []DivergedRun{}}
-	for _, record := range s.records {
-		if record.Diverged != nil {
-			result.Diverged = append(result.Diverged, DivergedRun{record.Run, *record.Diverged})
-		}
-	}
+	result := &StabilityResult{Header: header, Plan: s.plan, Diverged: divergedRuns(s.records)}
 	if err := s.checkIdentical(); err != nil {
 		return nil, err
 	}
@@ -24,14 +19,14 @@ func (s *stabilityRuns) summarize(header train.Header, trainingWarnings []string
 		return nil, fmt.Errorf("no pair of runs is left to compare; in run %s, %w", first.Run, &first.Divergence)
 	}
 	for _, base := range s.bases {
-		result.Bases = append(result.Bases, BaseRun{base.Run.Seed, base.Performance, base.OptimizerReport, base.WeightsSHA256})
+		result.Bases = append(result.Bases, newBaseRun(base))
 	}
 
-	result.Train = *s.performance(func(base *train.Record) *train.Metrics { return base.Train })
-	result.Test = *s.performance(func(base *train.Record) *train.Metrics { return &base.Test })
-	result.Validation = s.performance(func(base *train.Record) *train.Metrics { return base.Validation })
-	result.NoisyTest = s.performance(func(base *train.Record) *train.Metrics { return base.NoisyTest })
-	result.Gap = s.gap()
+	result.Train = *s.bases.performance(func(base *train.Record) *train.Metrics { return base.Train })
+	result.Test = *s.bases.performance(func(base *train.Record) *train.Metrics { return &base.Test })
+	result.Validation = s.bases.performance(func(base *train.Record) *train.Metrics { return base.Validation })
+	result.NoisyTest = s.bases.performance(func(base *train.Record) *train.Metrics { return base.NoisyTest })
+	result.Gap = s.bases.gap()
 	result.Stability = StabilityFigures{
 		Comparison: s.compare(train.Neighbor),
 		OnAverage:  s.estimate(train.Neighbor, stats.Real, pair.onAverage),

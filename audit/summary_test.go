@@ -17,7 +17,8 @@ const testPoints = 50
 func simulate(plan StabilityPlan, change func(run train.Run, point int) float64) *stabilityRuns {
 	rows := random.Sequence(testPoints)
 	s := &stabilityRuns{plan: plan, split: &data.Split{Train: rows, Spare: rows, Test: rows}, snapshots: []int{1}, layers: []string{"fc"}}
-	for _, run := range plan.runs(0) {
+	runs, _ := plan.runs(0)
+	for _, run := range runs {
 		record := train.Record{
 			Run: run, Performance: train.Performance{Train: &train.Metrics{}}, Swapped: &train.SwappedLosses{},
 			Path: [][]train.Separation{{{}}}, TestScores: train.Scores{Losses: make([]float64, testPoints)},

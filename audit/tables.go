@@ -3,11 +3,8 @@ package audit
 import (
 	"fmt"
 
-	"github.com/ballast/ballast/internal/runfolder"
 	"github.com/ballast/ballast/train"
 )
-
-var cell = runfolder.Cell
 
 func (r *StabilityResult) neighborTable() train.Table {
 	rows := [][]string{{
@@ -25,21 +22,14 @@ func (r *StabilityResult) neighborTable() train.Table {
 
 // distanceTable has both distances for every kind of run, snapshot and layer.
 func (s *stabilityRuns) distanceTable() train.Table {
-	rows := [][]string{{"change", "step", "layer", "measure", "mean", "low", "high", "n"}}
+	rows := estimateColumns("change", "step", "layer")
 	layers := append([]string{"all"}, s.layers...)
 	for _, change := range changes[1:] {
 		for snapshot, step := range s.snapshots {
 			for i, layer := range layers {
-				add := func(measure string, e *Estimate) {
-					if e != nil {
-						rows = append(rows, []string{
-							string(change), fmt.Sprint(step), layer, measure, cell(&e.Mean), cell(e.Low), cell(e.High), fmt.Sprint(e.N),
-						})
-					}
-				}
 				d := s.distances(change, snapshot, wholeModel+i)
-				add("distance", d.Distance)
-				add("normalized_distance", d.NormalizedDistance)
+				rows = appendEstimates(rows, []string{string(change), fmt.Sprint(step), layer},
+					namedEstimate{"distance", d.Distance}, namedEstimate{"normalized_distance", d.NormalizedDistance})
 			}
 		}
 	}

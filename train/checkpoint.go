@@ -14,7 +14,7 @@ import (
 // in flight, so it waits longer.
 func (e *Executor) nextCheckpoint(lastWrite time.Duration) time.Time {
 	least := time.Second
-	if e.job.Coupled {
+	if !e.job.isOneModel() {
 		least = 30 * time.Second
 	}
 	return time.Now().Add(max(least, 100*lastWrite))
@@ -30,11 +30,12 @@ type checkpoint struct {
 
 	state     state
 	snapshots [][]tensor.Tensor
+	observed  [][]float64
 }
 
-// checkpointFile does not name the length for a run that stands alone, so a longer one continues it.
+// checkpointFile does not name the length for a run that logs its epochs, so a longer one continues it.
 func (e *Executor) checkpointFile(run Run) string {
-	if e.job.Coupled {
+	if !e.job.logsEpochs() {
 		return e.runFile(run, "-checkpoint")
 	}
 	return fmt.Sprintf("runs/%s-checkpoint.safetensors", run)
@@ -55,11 +56,12 @@ func (r *running) saveCheckpoint() error {
 		saved.Snapshots = r.base.reached()
 		maps.Copy(file.Tensors, r.namedSnapshots(r.base[:saved.Snapshots]))
 	}
+	storeObserved(r.record.Observed, file)
 	note, err := json.Marshal(saved)
 	if file.Note = string(note); err == nil {
 		err = r.folder.WriteTensors(r.checkpointFile(r.record.Run), file)
 	}
-	if err == nil && !r.job.Coupled {
+	if err == nil && r.job.isOneModel() {
 		err = r.writeEpochs(r.record.Epochs)
 	}
 	r.saveAt = r.nextCheckpoint(time.Since(started))
@@ -70,7 +72,7 @@ func (r *running) saveCheckpoint() error {
 func (e *Executor) loadCheckpoint(run Run) (*checkpoint, error) {
 	saved, err := e.readCheckpoint(run)
 	switch {
-	case !e.isWhole(run, err):
+	case !e.isWhole(run, err) || len(saved.observed) < e.observationsBy(run, saved.Step):
 		return nil, nil
 	case saved.Step > e.trainer.recipe.Steps:
 		return nil, fault.Input("%s holds a run at step %d, which one of %d steps would replace: choose another --out",
@@ -95,13 +97,14 @@ func (e *Executor) readCheckpoint(run Run) (*checkpoint, error) {
 			return nil, fmt.Errorf("%s is not %s", stateName(i), wanted.Shape)
 		}
 	}
-	saved.state = layout.like(saved.Step, tensors)
+	saved.state, saved.observed = layout.like(saved.Step, tensors), loadObserved(file)
 	saved.snapshots, err = e.pickSnapshots(file, saved.Snapshots)
 	return saved, err
 }
 
 func (r *running) resume() {
 	r.state, r.record.Path, r.record.Epochs = r.checkpoint.state, r.checkpoint.Path, r.checkpoint.Epochs
+	r.record.Observed = r.checkpoint.observed
 	for i, variables := range r.checkpoint.snapshots {
 		r.base[i].keep(variables, nil)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/ballast/ballast/data"
@@ -43,7 +44,10 @@ func (e *Executor) loadDevices(set *data.Set) error {
 	if err != nil {
 		return err
 	}
-	if !e.job.Coupled {
+	if in := e.options.in; in != nil { // A study's small parts take the GPUs in turn.
+		devices = slices.Concat(devices[in.index%len(devices):], devices[:in.index%len(devices)])
+	}
+	if e.job.isOneModel() {
 		devices = devices[:1]
 	}
 	if e.stack, err = e.trainer.stackSize(e.job, e.options.Stack, devices[0]); err != nil {
@@ -57,7 +61,7 @@ func (e *Executor) loadDevices(set *data.Set) error {
 		return err
 	}
 	for _, device := range devices {
-		loaded, err := e.trainer.on(device, set, e.job.Neighbors, e.stack)
+		loaded, err := e.trainer.on(device, set, e.job, e.stack)
 		if e.devices = append(e.devices, loaded); err != nil {
 			return err
 		}

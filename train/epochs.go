@@ -9,7 +9,7 @@ import (
 	"github.com/ballast/ballast/internal/runfolder"
 )
 
-// Epoch is a run's log at the end of an epoch. Only a run that stands alone keeps one.
+// Epoch is a run's log at the end of an epoch. Runs that are coupled or observed keep none.
 type Epoch struct {
 	Epoch int `json:"epoch"` // Counted from 1. The last may be unfinished.
 	Step  int `json:"step"`
@@ -20,6 +20,8 @@ type Epoch struct {
 	// Test and Validation are nil for the epochs that were not scored.
 	Test       *Metrics `json:"test,omitempty"`
 	Validation *Metrics `json:"validation,omitempty"`
+	// Curve takes their place under a FitRule.
+	Curve *CurvePoint `json:"curve,omitempty"`
 }
 
 // nextLoggedEpoch is the next one up to 10,000, and from there the next with four significant digits.
@@ -36,7 +38,7 @@ func nextLoggedEpoch(epochs []Epoch) int {
 
 // logEpoch adds to the log if an epoch ends here, and returns the step at which the next does.
 func (r *running) logEpoch(ctx context.Context) (logAt int, err error) {
-	if r.job.Coupled {
+	if !r.job.logsEpochs() {
 		return math.MaxInt, nil
 	}
 	t := r.trainer
@@ -53,7 +55,9 @@ func (r *running) logEpoch(ctx context.Context) (logAt int, err error) {
 			return new(scores.Metrics())
 		}
 		// Scoring must not dwarf training: at most ten rows for each that is trained on.
-		if every := 1 + (len(t.split.Test)+len(t.split.Validation)-1)/(10*t.recipe.TrainSize); epoch%every == 0 {
+		if r.job.Fit != nil {
+			entry.Curve, err = r.curvePoint(ctx)
+		} else if every := 1 + (len(t.split.Test)+len(t.split.Validation)-1)/(10*t.recipe.TrainSize); epoch%every == 0 {
 			entry.Test, entry.Validation = metrics(t.test, t.split.Test), metrics(t.train, t.split.Validation)
 		}
 		if err != nil {
@@ -65,17 +69,21 @@ func (r *running) logEpoch(ctx context.Context) (logAt int, err error) {
 }
 
 // logLastEpoch ends the log with the final scores.
-func (r *running) logLastEpoch() {
+func (r *running) logLastEpoch(ctx context.Context) (err error) {
 	recipe := r.trainer.recipe
-	epoch := recipe.Steps * recipe.BatchSize / recipe.TrainSize
-	if recipe.stepsIn(epoch) < recipe.Steps {
+	epoch := r.state.step * recipe.BatchSize / recipe.TrainSize
+	if recipe.stepsIn(epoch) < r.state.step {
 		epoch++
 	}
 	entry := r.entry(epoch)
 	entry.Test, entry.Validation = new(r.record.Test), r.record.Validation
+	if r.job.Fit != nil {
+		entry.Curve, err = r.curvePoint(ctx)
+	}
 	// A run resumed at its last step may have logged it already.
 	earlier := slices.DeleteFunc(r.record.Epochs, func(e Epoch) bool { return e.Step == entry.Step })
 	r.record.Epochs = slices.Concat(earlier, []Epoch{entry})
+	return err
 }
 
 func (r *running) entry(epoch int) Epoch {

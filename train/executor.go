@@ -26,16 +26,8 @@ type Options struct {
 	// Progress and Notify are never called by two goroutines at once.
 	Progress func(Progress)
 	Notify   func(message string)
-}
 
-// Job says what a list of runs is for.
-type Job struct {
-	Kind string // Names the command in results and folders.
-	// Coupled jobs compare runs with their base runs. They get spare rows, and snapshots along the way.
-	// In other jobs each run is a Base that stands alone: it logs its epochs, and a longer one continues it.
-	Coupled bool
-	// Neighbors is how many swaps the runs use: a Neighbor's Draw is below it.
-	Neighbors int
+	in *membership // Set for the parts of a study.
 }
 
 // Executor does a job's runs side by side, and keeps each in the run folder as it ends.
@@ -48,6 +40,9 @@ type Executor struct {
 	header       Header
 	manifest     runfolder.Manifest
 	snapshots    []int
+	observed     []int
+	pool         *pool
+	hasTurn      bool
 	folder       *runfolder.Folder
 	guessingLoss float64
 	heldOut      bool // The test rows come from the training file.
@@ -61,20 +56,29 @@ func NewExecutor(ctx context.Context, set *data.Set, recipe Recipe, job Job, opt
 	if err := cmp.Or(notNegative("workers", options.Workers), options.checkShard()); err != nil {
 		return nil, err
 	}
-	t, err := newTrainer(set, recipe, job.Coupled)
+	t, err := newTrainer(set, recipe, job)
 	if err != nil {
 		return nil, err
 	}
 	if swaps := t.split.Swaps(); job.Neighbors < 0 || job.Neighbors > swaps {
 		return nil, fault.Input("--neighbors is %d, but this data allows only %d different swaps", job.Neighbors, swaps)
 	}
-	e := &Executor{trainer: t, job: job, options: options, snapshots: []int{t.recipe.Steps}, heldOut: set.Test == nil}
+	e := &Executor{trainer: t, job: job, options: options, snapshots: []int{t.recipe.Steps}, heldOut: set.Test == nil, pool: newPool()}
+	if options.in != nil {
+		e.pool = options.in.study.pool
+	}
+	if e.observed, err = job.Observer.steps(t.recipe); err != nil {
+		return nil, err
+	}
 	if job.Coupled {
 		e.snapshots = nil
 		for i := range snapshotsAlongTheWay + 1 {
 			e.snapshots = append(e.snapshots, (i*t.recipe.Steps+snapshotsAlongTheWay-1)/snapshotsAlongTheWay)
 		}
 		e.snapshots = slices.Compact(e.snapshots)
+	}
+	if err := e.takeTurn(ctx); err != nil {
+		return nil, err
 	}
 	if err = e.loadDevices(set); err == nil {
 		e.guessingLoss, err = e.trainer.guessingLoss(set), e.describe(ctx, set)
@@ -87,6 +91,7 @@ func NewExecutor(ctx context.Context, set *data.Set, recipe Recipe, job Job, opt
 
 // Close releases the device's memory and the run folder.
 func (e *Executor) Close() error {
+	e.endTurn()
 	for _, t := range e.devices {
 		t.free()
 	}
@@ -129,6 +134,9 @@ func (e *Executor) execute(ctx context.Context, runs []Run) (records []Record, l
 	if err := e.openFolder(); err != nil {
 		return nil, nil, err
 	}
+	if err := e.takeTurn(ctx); err != nil {
+		return nil, nil, err
+	}
 	families = e.options.Shard.shareOf(families)
 	progress, wanted := &progressCounter{report: e.options.Progress}, 0
 	for _, f := range families {
@@ -138,7 +146,7 @@ func (e *Executor) execute(ctx context.Context, runs []Run) (records []Record, l
 		progress.expect(f.tasks, e.trainer.recipe.Steps)
 		wanted += 1 + len(f.others)
 	}
-	if stored := wanted - progress.Runs; stored > 0 {
+	if stored := wanted - progress.Runs; stored > 0 && e.options.in == nil {
 		e.notify("resuming %s: %d of %d runs are done", e.folder.Path, stored, wanted)
 	}
 	progress.add(0, 0)
@@ -146,10 +154,9 @@ func (e *Executor) execute(ctx context.Context, runs []Run) (records []Record, l
 
 	// A task waits only for tasks started before it, so this cannot deadlock.
 	workers, working := errgroup.WithContext(ctx)
-	workers.SetLimit(e.options.Workers)
 	for _, f := range families {
 		if last, err = e.startFamily(working, f, func(job task) {
-			workers.Go(func() error {
+			e.start(working, workers, func() error {
 				device := <-seats
 				defer func() { seats <- device }()
 				return e.perform(working, device, job, progress)
@@ -159,6 +166,7 @@ func (e *Executor) execute(ctx context.Context, runs []Run) (records []Record, l
 			break
 		}
 	}
+	e.endTurn()
 	if err := cmp.Or(workers.Wait(), ctx.Err()); err != nil {
 		return nil, nil, err
 	}

@@ -79,7 +79,7 @@ func (e *Executor) plan(f *family) error {
 	}
 	slices.SortStableFunc(f.tasks, func(a, b task) int { return cmp.Compare(a.from, b.from) })
 
-	if baseIsStored && (len(f.tasks) > 0 || !e.job.Coupled) {
+	if baseIsStored && (len(f.tasks) > 0 || e.job.isOneModel()) {
 		_, err := e.loadBasePath(f.base.Run)
 		baseIsStored = e.isWhole(f.base.Run, err)
 	}

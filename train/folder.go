@@ -1,24 +1,32 @@
 package train
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/ballast/ballast/data"
 	"github.com/ballast/ballast/internal/fault"
 	"github.com/ballast/ballast/internal/runfolder"
 )
 
 const resultFile, inputsFile = "result.json", "inputs.json"
 
-// Report is a result that embeds a Header.
-type Report interface{ header() Header }
+// Report is a result that embeds a Header or a StudyHeader.
+type Report interface{ isReport() }
 
-func (h Header) header() Header { return h }
+func (Header) isReport()      {}
+func (StudyHeader) isReport() {}
+
+// File is a table or a picture for the run folder.
+type File interface {
+	// Files returns the content under each name.
+	Files() (map[string][]byte, error)
+}
 
 // Table is a CSV file for the run folder.
 type Table struct {
@@ -26,28 +34,65 @@ type Table struct {
 	Rows [][]string // The first holds the columns' names.
 }
 
-// Save writes the tables and then result.json, if there is a run folder.
-func (e *Executor) Save(result Report, tables ...Table) error {
-	for _, table := range slices.Concat(e.rowTables(), tables) {
-		if err := e.folder.WriteCSV(table.Name, table.Rows); err != nil {
-			return err
-		}
+// Files returns the table as CSV.
+func (t Table) Files() (map[string][]byte, error) {
+	content, err := runfolder.EncodeCSV(t.Rows)
+	return map[string][]byte{t.Name: content}, err
+}
+
+// Save writes the files and then result.json, if there is a run folder.
+func (e *Executor) Save(result Report, files ...File) error {
+	if e.folder == nil {
+		return nil
+	}
+	for _, table := range e.rowTables() {
+		files = append(files, table)
 	}
 	if err := e.folder.WriteJSON(inputsFile, e.trainer.inputs); err != nil {
 		return err
 	}
-	return e.folder.WriteJSON(resultFile, result)
+	return save(e.folder, result, files)
+}
+
+func save(folder *runfolder.Folder, result Report, files []File) error {
+	if folder == nil {
+		return nil
+	}
+	for _, file := range files {
+		contents, err := file.Files()
+		for name, content := range contents {
+			err = cmp.Or(err, folder.Write(name, content))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return folder.WriteJSON(resultFile, result)
+}
+
+// open opens a folder, after those of the studies that it lies in. Without a path the folder is nil.
+func (o Options) open(path string, manifest runfolder.Manifest) (*runfolder.Folder, error) {
+	if path == "" {
+		return nil, nil
+	}
+	if o.in != nil {
+		if err := o.in.study.open(); err != nil {
+			return nil, err
+		}
+	}
+	return runfolder.Open(path, manifest, o.Shard.Count > 0)
 }
 
 func (e *Executor) openFolder() error {
 	path := e.options.Folder
-	if path == "" && e.options.Under != "" {
-		path = filepath.Join(e.options.Under, e.folderName())
+	if r, m := e.header.Recipe, e.manifest; path == "" && e.options.Under != "" {
+		path = filepath.Join(e.options.Under, folderName([]string{m.Kind, dataName(r.Source), r.Model.String(), string(r.Optimizer)},
+			fmt.Sprint(m.Kind, m.Data, string(m.Settings), m.Backend, m.Numerics, r.Steps)))
 	}
-	if path == "" || e.folder != nil {
+	if e.folder != nil {
 		return nil
 	}
-	folder, err := runfolder.Open(path, e.manifest, e.options.Shard.Count > 0)
+	folder, err := e.options.open(path, e.manifest)
 	if err != nil {
 		return err
 	}
@@ -64,14 +109,17 @@ func (e *Executor) openFolder() error {
 
 var unsafeInName = regexp.MustCompile(`[^\pL\pN]+`)
 
-// folderName ends in a hash of all that could get a folder refused, so the default never is.
-func (e *Executor) folderName() string {
-	r := e.header.Recipe
-	dataName := strings.TrimSuffix(filepath.Base(r.Data), filepath.Ext(r.Data))
-	words := fmt.Sprintf("%s %.30s %.30s %s", e.header.Kind, dataName, r.Model, r.Optimizer)
-	m := e.manifest
-	hash := sha256.Sum256(fmt.Append(nil, m.Kind, m.Data, string(m.Settings), m.Backend, m.Numerics, r.Steps))
-	return fmt.Sprintf("%s-%x", unsafeInName.ReplaceAllString(words, "-"), hash[:4])
+// folderName ends in a hash of the identity: all that could get a folder refused, so that the default never is.
+func folderName(words []string, identity string) (name string) {
+	for _, word := range words {
+		name += fmt.Sprintf("%.30s ", word)
+	}
+	hash := sha256.Sum256([]byte(identity))
+	return fmt.Sprintf("%s%x", unsafeInName.ReplaceAllString(name, "-"), hash[:4])
+}
+
+func dataName(source data.Source) string {
+	return strings.TrimSuffix(filepath.Base(source.Data), filepath.Ext(source.Data))
 }
 
 // rowTables record the split: each row of the training file, and those used of a separate test set.

@@ -95,7 +95,7 @@ func (e *Executor) describe(ctx context.Context, set *data.Set) error {
 		return nil
 	}
 	e.manifest = runfolder.Manifest{Format: runfolder.Format, Kind: e.job.Kind, Data: set.Checksum, Backend: t.backend.Label}
-	if e.manifest.Settings, err = json.Marshal(t.settings()); err == nil {
+	if e.manifest.Settings, err = json.Marshal(e.settings()); err == nil {
 		e.manifest.Numerics, err = e.probeDevices(ctx)
 	}
 	return err
@@ -106,10 +106,12 @@ type settings struct {
 	Recipe
 	Schedule string `json:"schedule"`
 	Stack    int    `json:"stack"`
+	jobSettings
 }
 
-func (t *trainer) settings() settings {
-	s := settings{t.recipe, t.recipe.Schedule.String(), t.stepper.size}
+func (e *Executor) settings() settings {
+	t := e.trainer
+	s := settings{t.recipe, t.recipe.Schedule.String(), t.stepper.size, e.job.settings()}
 	if s.Epochs, s.Steps = 0, 0; t.recipe.Schedule.Kind == Cosine { // Another length would change every step.
 		s.Schedule += fmt.Sprintf(" over %d steps", t.recipe.Steps)
 	}

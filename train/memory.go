@@ -31,9 +31,13 @@ func (e *Executor) workersThatFit(set *data.Set, device *backend.Backend, wanted
 	if device.IsGPU {
 		perRun = t.stateBytes()
 	}
+	pixelBytes := 1
+	if e.job.Scramble == GaussianPixels {
+		pixelBytes = 4
+	}
 	for _, examples := range []*data.Examples{set.Train, set.Test} {
 		if examples != nil {
-			shared += 2 * float64(len(examples.Pixels)+8*len(examples.Values))
+			shared += 2 * float64(pixelBytes*len(examples.Pixels)+8*len(examples.Values))
 		}
 	}
 	switch needed, total := shared+float64(e.stack)*perRun, float64(memory.TotalMemory()); {
@@ -42,6 +46,8 @@ func (e *Executor) workersThatFit(set *data.Set, device *backend.Backend, wanted
 	case needed > total:
 		return 0, fault.Input("--model %s with --batch-size %d needs about %.1f GB of memory, and this machine has %.1f GB",
 			t.recipe.Model, t.recipe.BatchSize, needed/gigabyte, total/gigabyte)
+	case e.options.in != nil && e.job.logsEpochs(): // The other runs may each be of another part, with its own data.
+		return min(wanted, e.stack*int(total/needed)), nil
 	default:
 		return min(wanted, int((total-shared)/perRun)), nil
 	}

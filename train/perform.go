@@ -36,7 +36,7 @@ func (e *Executor) perform(ctx context.Context, device *trainer, job task, progr
 	case errors.Is(err, errBaseDiverged):
 		err = nil
 	case err == nil:
-		err = r.store()
+		err = r.store(ctx)
 	case ctx.Err() != nil && r.state.watch.calm():
 		return errors.Join(r.saveCheckpoint(), err)
 	}
@@ -68,6 +68,9 @@ func (r *running) train(ctx context.Context) (err error) {
 			if r.record.Diverged, err = t.checkEnd(ctx, r.state); err != nil || r.record.Diverged != nil {
 				return err
 			}
+		}
+		if _, err := r.observe(ctx); err != nil {
+			return err
 		}
 		own := t.model(r.state)
 		if r.record.Run.Change == Base {
@@ -102,12 +105,16 @@ func (r *running) advance(ctx context.Context, until int) error {
 			return err
 		}
 		logAt, err := r.logEpoch(ctx)
+		if err != nil || r.stopsAtFit() {
+			return err
+		}
+		observeAt, err := r.observe(ctx)
 		if err == nil && time.Now().After(r.saveAt) {
 			err = r.saveCheckpoint()
 		}
 		before := r.state.step
 		if err == nil {
-			r.state, err = r.trainer.call(r.state, r.chance, min(until, logAt, forkAt))
+			r.state, err = r.trainer.call(r.state, r.chance, min(until, logAt, observeAt, forkAt))
 		}
 		if err != nil {
 			return err
@@ -142,7 +149,10 @@ func (r *running) score(ctx context.Context) (err error) {
 	}
 	switch record.Run.Change {
 	case Base:
-		record.Train = new(scores(model, t.train, t.split.Train).Metrics())
+		onTrain := scores(model, t.train, t.split.Train)
+		if record.Train = new(onTrain.Metrics()); r.job.Fit != nil && err == nil {
+			record.Fit = new(t.fitOf(t.split.Train, onTrain))
+		}
 		if t.split.Validation != nil {
 			record.Validation = new(scores(model, t.train, t.split.Validation).Metrics())
 		}
@@ -162,27 +172,26 @@ func (r *running) score(ctx context.Context) (err error) {
 }
 
 // store writes the record last, so that a run with a record has all its files.
-func (r *running) store() error {
+func (r *running) store(ctx context.Context) error {
 	record, isBase := r.record, r.record.Run.Change == Base
 	var err error
 	switch {
 	case record.Diverged != nil:
-		*record = Record{Run: record.Run, Diverged: record.Diverged, Epochs: record.Epochs}
+		*record = Record{Run: record.Run, Diverged: record.Diverged, Epochs: record.Epochs, Observed: record.Observed}
 		for isBase && r.base.reached() < len(r.base) {
 			r.base[r.base.reached()].keep(nil, errBaseDiverged)
 		}
-	case !r.job.Coupled:
+	case r.job.logsEpochs():
 		// The last checkpoint stays, for more epochs to continue from.
-		err = r.saveCheckpoint()
-		r.logLastEpoch()
-		fallthrough
-	case isBase:
-		err = errors.Join(err, r.storeBasePath(record.Run, r.base))
+		err = errors.Join(r.saveCheckpoint(), r.logLastEpoch(ctx))
+	}
+	if err == nil && isBase && record.Usable() && (r.job.Coupled || r.job.isOneModel()) {
+		err = r.storeBasePath(record.Run, r.base)
 	}
 	if err == nil {
 		err = r.storeRecord(record)
 	}
-	if err == nil && r.job.Coupled {
+	if err == nil && !r.job.logsEpochs() {
 		err = r.folder.Remove(r.checkpointFile(record.Run))
 	}
 	return err

@@ -19,6 +19,10 @@ type Record struct {
 	TestScores      Scores  `json:"-"`
 	NoisyTestScores Scores  `json:"-"`
 	Epochs          []Epoch `json:"epochs,omitempty"`
+	// Fit is that of the final weights to the whole training set, under a job's FitRule.
+	Fit *Fit `json:"fit,omitempty"`
+	// Observed holds a base run's measurements at each of Executor.ObservedSteps, or at those before it diverged.
+	Observed [][]float64 `json:"-"`
 
 	// BaseSHA256 is the WeightsSHA256 of the base run that this one was compared with.
 	BaseSHA256 string `json:"base_sha256,omitempty"`

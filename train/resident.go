@@ -21,6 +21,10 @@ type residentExamples struct {
 
 // upload puts some rows on the device, until the scorer is freed. Unlabelled ones get zeros.
 func (s *scorer) upload(examples *data.Examples, rows []int32, file string) (*residentExamples, error) {
+	return s.uploadScrambled(examples, rows, file, scrambler{})
+}
+
+func (s *scorer) uploadScrambled(examples *data.Examples, rows []int32, file string, scramble scrambler) (*residentExamples, error) {
 	r := &residentExamples{rows: slices.Compact(slices.Sorted(slices.Values(rows))), slots: make([]int32, examples.Len()), file: file}
 	for slot, row := range r.rows {
 		r.slots[row] = int32(slot)
@@ -31,7 +35,7 @@ func (s *scorer) upload(examples *data.Examples, rows []int32, file string) (*re
 	} else {
 		features = pickRows(examples.Values, r.rows, examples.Width())
 	}
-	if err := s.hold(r, features); err != nil {
+	if err := s.hold(r, scramble.apply(features, r.rows)); err != nil {
 		return nil, err
 	}
 	if outputs := s.inputs.Outputs(); s.inputs.IsRegression() {

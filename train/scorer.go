@@ -34,14 +34,18 @@ type Metrics struct {
 
 // Metrics averages the scores.
 func (s Scores) Metrics() Metrics {
-	metrics, correct := Metrics{Loss: stats.Mean(s.Losses)}, len(s.Wrong)
-	for _, wrong := range s.Wrong {
-		correct -= int(wrong)
-	}
+	metrics := Metrics{Loss: stats.Mean(s.Losses)}
 	if s.Wrong != nil {
-		metrics.Accuracy = new(float64(correct) / float64(len(s.Wrong)))
+		metrics.Accuracy = new(float64(len(s.Wrong)-s.errors()) / float64(len(s.Wrong)))
 	}
 	return metrics
+}
+
+func (s Scores) errors() (count int) {
+	for _, wrong := range s.Wrong {
+		count += int(wrong)
+	}
+	return count
 }
 
 // scorer applies a recipe's model to examples. Any number of goroutines may score at once.

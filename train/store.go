@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"math"
 
 	"github.com/ballast/ballast/internal/tensor"
 )
@@ -23,6 +24,7 @@ func (e *Executor) storeRecord(record *Record) error {
 	file := tensor.File{Note: string(note), Tensors: map[string]tensor.Tensor{}}
 	record.TestScores.store("test", file)
 	record.NoisyTestScores.store("noisy_test", file)
+	storeObserved(record.Observed, file)
 	return e.folder.WriteTensors(e.runFile(record.Run, ""), file)
 }
 
@@ -40,6 +42,9 @@ func (e *Executor) loadRecord(record *Record) bool {
 		return false
 	}
 	stored.TestScores, stored.NoisyTestScores = loadScores("test", file), loadScores("noisy_test", file)
+	if stored.Observed = loadObserved(file); stored.Usable() && len(stored.Observed) < e.observationsBy(stored.Run, math.MaxInt) {
+		return false
+	}
 	*record = stored
 	return true
 }

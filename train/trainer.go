@@ -5,6 +5,7 @@ import (
 
 	"github.com/ballast/ballast/data"
 	"github.com/ballast/ballast/internal/backend"
+	"github.com/ballast/ballast/internal/fault"
 	"github.com/ballast/ballast/internal/tensor"
 )
 
@@ -18,21 +19,25 @@ type trainer struct {
 	lossScale float64
 	given     []tensor.Tensor // The variables in the recipe's Init file.
 
+	trueLabels  []int32 // The training file's, before any label noise.
 	train, test *residentExamples
 	noisyTest   *residentExamples // Nil without label noise.
 	stepper     *stepper
 }
 
 // newTrainer checks the recipe against the data. Unless given weights, it allocates nothing that grows with the model.
-func newTrainer(set *data.Set, recipe Recipe, spareRows bool) (t *trainer, err error) {
+func newTrainer(set *data.Set, recipe Recipe, job Job) (t *trainer, err error) {
 	if err := recipe.Check(); err != nil {
 		return nil, err
 	}
 	if err := recipe.checkAgainst(set.Schema); err != nil {
 		return nil, err
 	}
-	t = &trainer{lossScale: 1}
-	if t.split, err = set.Split(recipe.sizes(spareRows)); err != nil {
+	if job.Fit != nil && set.IsRegression() {
+		return nil, fault.Input("fitting random labels takes classes, and column %q holds quantities", set.Targets[0])
+	}
+	t = &trainer{lossScale: 1, trueLabels: set.Train.Labels}
+	if t.split, err = set.Split(recipe.sizes(job.Coupled)); err != nil {
 		return nil, err
 	}
 	if recipe, err = recipe.resolve(t.split); err != nil {
@@ -49,26 +54,28 @@ func newTrainer(set *data.Set, recipe Recipe, spareRows bool) (t *trainer, err e
 }
 
 // on returns a trainer that has the data on a device. Free it when done, even after an error.
-func (t *trainer) on(device *backend.Backend, set *data.Set, swaps, stack int) (*trainer, error) {
+func (t *trainer) on(device *backend.Backend, set *data.Set, job Job, stack int) (*trainer, error) {
 	loaded := *t
 	loaded.scorer = &scorer{recipe: t.recipe, inputs: t.inputs, network: t.network, backend: device}
-	err := loaded.load(set, swaps)
+	err := loaded.load(set, job)
 	if err == nil {
 		loaded.stepper = loaded.newStepper(stack)
 	}
 	return &loaded, err
 }
 
-func (t *trainer) load(set *data.Set, swaps int) (err error) {
-	rows := slices.Concat(t.split.Train, t.split.Validation, t.split.Spare[:min(swaps, len(t.split.Spare))])
-	if t.train, err = t.upload(set.Train, rows, "data"); err != nil {
+func (t *trainer) load(set *data.Set, job Job) (err error) {
+	rows := slices.Concat(t.split.Train, t.split.Validation, t.split.Spare[:min(job.Neighbors, len(t.split.Spare))])
+	scramble := newScrambler(job.Scramble, set, t.split.Train, t.recipe)
+	if t.train, err = t.uploadScrambled(set.Train, rows, "data", scramble); err != nil {
 		return err
 	}
 	testFile := "test data"
+	scramble.part = 1
 	if set.Test == nil {
 		testFile = "data"
 	}
-	if t.test, err = t.upload(set.TestExamples(), t.split.Test, testFile); err != nil {
+	if t.test, err = t.uploadScrambled(set.TestExamples(), t.split.Test, testFile, scramble); err != nil {
 		return err
 	}
 	if t.recipe.LabelNoise > 0 {

@@ -24,11 +24,13 @@ type commands struct {
 	Predict predictCommand `cmd:"" help:"Print a trained model's predictions as CSV."`
 	Audit   struct {
 		Stability stabilityCommand `cmd:"" help:"Measure how much the model depends on any one training example."`
+		Labels    labelsCommand    `cmd:"" help:"See whether the recipe fits random labels as well as true ones."`
 		assumptionCommands
 	} `cmd:"" help:"Retrain a recipe many times to see how far it can be trusted."`
-	Data    dataCommands    `cmd:"" help:"Manage datasets."`
-	Backend backendCommands `cmd:"" help:"List, install and check backends."`
-	Version versionCommand  `cmd:"" help:"Print the versions in this binary."`
+	Data      dataCommands     `cmd:"" help:"Manage datasets."`
+	Reproduce reproduceCommand `cmd:"" help:"Check a paper's published figures."`
+	Backend   backendCommands  `cmd:"" help:"List, install and check backends."`
+	Version   versionCommand   `cmd:"" help:"Print the versions in this binary."`
 }
 
 const exitFailed, exitBadInput = 1, 2

@@ -15,6 +15,7 @@ const (
 	Split      Purpose = "split"
 	TestSubset Purpose = "test subset"
 	LabelNoise Purpose = "label noise"
+	Scramble   Purpose = "scramble"
 	Augment    Purpose = "augment"
 	Dropout    Purpose = "dropout"
 	Noise      Purpose = "noise"

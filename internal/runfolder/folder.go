@@ -24,13 +24,14 @@ import (
 const lockName = ".lock"
 
 // unfinishedWrite matches the temporary names that atomicwriter gives our files.
-var unfinishedWrite = regexp.MustCompile(`^\.tmp-.+\.(json|csv|safetensors)\d+$`)
+var unfinishedWrite = regexp.MustCompile(`^\.tmp-.+\.(json|csv|safetensors|svg|pdf|html)\d+$`)
 
 // Folder is a run folder that this process may write. Every write is atomic.
 // A nil Folder holds nothing and discards writes.
 type Folder struct {
-	Path string
-	lock *flock.Flock
+	Path     string
+	Reopened bool // It had a manifest before.
+	lock     *flock.Flock
 }
 
 // Open creates the folder, or reopens one that was made with the same manifest.
@@ -39,7 +40,7 @@ func Open(path string, manifest Manifest, sharing bool) (*Folder, error) {
 	if err := refuseForeign(path); err != nil {
 		return nil, err
 	}
-	f := &Folder{path, flock.New(filepath.Join(path, lockName), flock.SetFlag(os.O_CREATE|os.O_RDWR))}
+	f := &Folder{Path: path, lock: flock.New(filepath.Join(path, lockName), flock.SetFlag(os.O_CREATE|os.O_RDWR))}
 	if err := os.MkdirAll(path, 0o777); err != nil {
 		return nil, fault.Input("--out %s cannot be created: %w", path, err)
 	}
@@ -152,13 +153,21 @@ func (f *Folder) WriteJSON(name string, value any) error {
 	return f.write(name, func() ([]byte, error) { return EncodeJSON(value) })
 }
 
+// Write stores a file.
+func (f *Folder) Write(name string, content []byte) error {
+	return f.write(name, func() ([]byte, error) { return content, nil })
+}
+
+// EncodeCSV returns rows as CSV.
+func EncodeCSV(rows [][]string) ([]byte, error) {
+	var content bytes.Buffer
+	err := csv.NewWriter(&content).WriteAll(rows)
+	return content.Bytes(), err
+}
+
 // WriteCSV stores rows as CSV.
 func (f *Folder) WriteCSV(name string, rows [][]string) error {
-	return f.write(name, func() ([]byte, error) {
-		var content bytes.Buffer
-		err := csv.NewWriter(&content).WriteAll(rows)
-		return content.Bytes(), err
-	})
+	return f.write(name, func() ([]byte, error) { return EncodeCSV(rows) })
 }
 
 // ReadTensors loads a safetensors file. A missing file gives fs.ErrNotExist.

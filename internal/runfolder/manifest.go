@@ -45,6 +45,7 @@ func (f *Folder) adopt(wanted Manifest) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return f.WriteJSON(manifestName, wanted)
 	}
+	f.Reopened = true
 	difference := "has a " + manifestName + " that ballast cannot read"
 	if err == nil && stored.Format > 0 {
 		difference = stored.difference(wanted)

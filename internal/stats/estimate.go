@@ -51,3 +51,17 @@ func (e *Estimate) Overlaps(other *Estimate) bool {
 	below := func(a, b *Estimate) bool { return a.High != nil && b.Low != nil && *a.High < *b.Low }
 	return !below(e, other) && !below(other, e)
 }
+
+// Complement returns 1 − e, or nil for nil.
+func (e *Estimate) Complement() *Estimate {
+	if e == nil {
+		return nil
+	}
+	flip := func(end *float64) *float64 {
+		if end == nil {
+			return nil
+		}
+		return new(1 - *end)
+	}
+	return &Estimate{1 - e.Mean, flip(e.High), flip(e.Low), e.N, e.Over}
+}

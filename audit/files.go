@@ -1,0 +1,41 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ballast/ballast/internal/figure"
+	"github.com/ballast/ballast/internal/runfolder"
+	"github.com/ballast/ballast/train"
+)
+
+// Figure is a plot of a result. Its Draw method gives SVG or PDF.
+type Figure = figure.Figure
+
+var cell = runfolder.Cell
+
+type namedEstimate struct {
+	name string
+	*Estimate
+}
+
+// appendEstimates adds a row for each estimate that is not nil: the keys, its name, and estimateColumns.
+func appendEstimates(rows [][]string, keys []string, estimates ...namedEstimate) [][]string {
+	for _, e := range estimates {
+		if e.Estimate != nil {
+			rows = append(rows, slices.Concat(keys, []string{e.name, cell(&e.Mean), cell(e.Low), cell(e.High), fmt.Sprint(e.N)}))
+		}
+	}
+	return rows
+}
+
+func estimateColumns(keys ...string) [][]string {
+	return [][]string{append(keys, "measure", "mean", "low", "high", "n")}
+}
+
+func withFigures(figures []Figure, files ...train.File) []train.File {
+	for _, f := range figures {
+		files = append(files, f)
+	}
+	return files
+}

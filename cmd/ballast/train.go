@@ -1,0 +1,46 @@
+package main
+
+import (
+	"context"
+
+	"github.com/ballast/ballast/train"
+)
+
+type trainCommand struct{ recipeFlags }
+
+func (c *trainCommand) Run(ctx context.Context, screen *console) error {
+	j, err := c.prepare(ctx, screen)
+	if err != nil {
+		return err
+	}
+	result, err := train.Train(ctx, j.set, j.recipe, j.options)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return screen.printJSON(result, result.Warnings)
+	}
+	return screen.print(trainSummary(result))
+}
+
+func trainSummary(r *train.Result) string {
+	p := newPage(r.Header)
+	p.line("")
+	metrics := func(name string, m *train.Metrics) {
+		if m != nil {
+			p.line("%s\t%s", name, formatMetrics(*m, "\t"))
+		}
+	}
+	metrics("Train", r.Train)
+	metrics("Validation", r.Validation)
+	metrics("Test", &r.Test)
+	metrics("Test, noisy labels", r.NoisyTest)
+	if s := r.LineSearch; s != nil {
+		p.line("\nLine search: %.2f trials a step, %d failures, last step %.3g", float64(s.Trials)/float64(r.Steps), s.Failures, s.StepSize)
+	}
+	if r.Jumps != nil {
+		p.line("\nRandom jumps: %d", *r.Jumps)
+	}
+	p.line("\nWeights' SHA-256: %s", r.WeightsSHA256)
+	return p.finish(r.Header, r.Warnings)
+}

@@ -1,0 +1,72 @@
+// Package figure draws plots that are fit for a paper.
+package figure
+
+import (
+	"github.com/ballast/ballast/internal/runfolder"
+	"github.com/ballast/ballast/internal/stats"
+)
+
+// Figure is one plot. In a run folder it is figures/NAME.svg, .pdf and .csv.
+type Figure struct {
+	Name, Title string
+	X, Y        Axis
+	Series      []Series
+}
+
+// Axis is linear unless Log is set. A log axis leaves out the values that are not positive.
+type Axis struct {
+	Label string
+	Log   bool
+}
+
+// Style is how a series is drawn.
+type Style int
+
+// The styles.
+const (
+	Line   Style = iota
+	Marked       // A line with a mark at each point.
+	Dashed       // For theory and published values.
+	Dots
+)
+
+// Series is one named curve.
+type Series struct {
+	Name   string
+	Style  Style
+	Points []Point
+}
+
+// Point has a band where Low and High are both set.
+type Point struct {
+	X, Y      float64
+	Low, High *float64
+}
+
+// Add appends a point without a band.
+func (s *Series) Add(x, y float64) { s.Points = append(s.Points, Point{X: x, Y: y}) }
+
+// AddEstimate appends a mean with its interval. It passes over nil.
+func (s *Series) AddEstimate(x float64, e *stats.Estimate) {
+	if e != nil {
+		s.Points = append(s.Points, Point{x, e.Mean, e.Low, e.High})
+	}
+}
+
+// Files returns the figure as SVG and PDF, and its numbers as CSV.
+func (f Figure) Files() (files map[string][]byte, err error) {
+	rows := [][]string{{"series", "x", "y", "low", "high"}}
+	for _, series := range f.Series {
+		for _, p := range series.Points {
+			rows = append(rows, []string{runfolder.Text(series.Name), runfolder.Cell(&p.X), runfolder.Cell(&p.Y), runfolder.Cell(p.Low), runfolder.Cell(p.High)})
+		}
+	}
+	name, files := "figures/"+f.Name+".", map[string][]byte{}
+	files[name+"csv"], err = runfolder.EncodeCSV(rows)
+	for _, format := range []string{"svg", "pdf"} {
+		if err == nil {
+			files[name+format], err = f.Draw(format)
+		}
+	}
+	return files, err
+}

@@ -1,0 +1,40 @@
+package train
+
+// Job says what a list of runs is for. In the zero Job, one run stands alone and logs its epochs.
+type Job struct {
+	Kind string // Names the command in results and folders.
+	// Coupled jobs compare runs with their base runs. They get spare rows, and snapshots along the way.
+	// In other jobs each run is the Base of its seed.
+	Coupled bool
+	// Neighbors is how many swaps the runs use: a Neighbor's Draw is below it.
+	Neighbors int
+
+	Scramble Scramble  // Replaces the inputs, in training and in testing.
+	Fit      *FitRule  // Follows the fit to the training set from epoch to epoch.
+	Observer *Observer // Measures the base runs as they train.
+}
+
+// logsEpochs also means that a run keeps its last checkpoint, and that a longer one continues it.
+func (j Job) logsEpochs() bool { return !j.Coupled && j.Observer == nil }
+
+// isOneModel is set where the run's weights are the point of the job.
+func (j Job) isOneModel() bool { return j.logsEpochs() && j.Fit == nil }
+
+// jobSettings are those of a job that change what its runs record.
+type jobSettings struct {
+	Inputs   Scramble `json:"inputs,omitzero"`
+	FitAt    float64  `json:"fit_at,omitzero"`
+	StopAt   float64  `json:"stop_at,omitzero"`
+	Measures string   `json:"measures,omitzero"`
+}
+
+func (j Job) settings() jobSettings {
+	s := jobSettings{Inputs: j.Scramble}
+	if j.Fit != nil {
+		s.FitAt, s.StopAt = j.Fit.Accuracy, j.Fit.StopAt
+	}
+	if j.Observer != nil && !j.Coupled {
+		s.Measures = j.Observer.Settings
+	}
+	return s
+}

@@ -1,0 +1,48 @@
+package train
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+)
+
+// pool shares the machine between the executors of a study.
+type pool struct {
+	// turn is held from loading an executor's data until its last run has started, so the parts
+	// that are waiting hold no memory.
+	turn *semaphore.Weighted
+	// Each run takes the share of the machine that its executor's worker count gives it.
+	machine *semaphore.Weighted
+}
+
+const wholeMachine = 1 << 40
+
+func newPool() *pool { return &pool{semaphore.NewWeighted(1), semaphore.NewWeighted(wholeMachine)} }
+
+func (e *Executor) takeTurn(ctx context.Context) error {
+	if e.hasTurn {
+		return nil
+	}
+	err := e.pool.turn.Acquire(ctx, 1)
+	e.hasTurn = err == nil
+	return err
+}
+
+func (e *Executor) endTurn() {
+	if e.hasTurn {
+		e.pool.turn.Release(1)
+	}
+	e.hasTurn = false
+}
+
+// start runs work in the group once a worker is free. It starts nothing if ctx ends first.
+func (e *Executor) start(ctx context.Context, group *errgroup.Group, work func() error) {
+	share := wholeMachine / int64(e.options.Workers)
+	if e.pool.machine.Acquire(ctx, share) == nil {
+		group.Go(func() error {
+			defer e.pool.machine.Release(share)
+			return work()
+		})
+	}
+}
