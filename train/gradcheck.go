@@ -33,10 +33,7 @@ func GradientError(ctx context.Context, set *data.Set, recipe Recipe, options Op
 	}
 	// The first step, at a rate of 1, shows the loss and the gradient wherever it starts.
 	stepFrom := func(weights []float64) (loss float64, next []float64) {
-		variables := slices.Clone(start.variables)
-		for i, v := range variables[:t.network.trained] {
-			variables[i], weights = tensor.FromFloats(v.Shape, weights[:v.Shape.Size()]...), weights[v.Shape.Size():]
-		}
+		variables := slices.Concat(t.network.unflatten(weights), start.variables[t.network.trained:])
 		s, stepErr := t.advance(ctx, t.startAt(variables), t.chanceOf(base), 1)
 		err = errors.Join(err, stepErr)
 		return s.watch.value(watchLast), flatten(s.variables[:t.network.trained])

@@ -1,12 +1,137 @@
 package train
 
-import "github.com/ballast/ballast/internal/tensor"
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/gomlx/gomlx/core/graph"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ballast/ballast/internal/backend"
+	"github.com/ballast/ballast/internal/tensor"
+)
 
 // Lens looks at a run's weights at one step. It is valid only during the call that is given it.
+//
+// It sees the objective f, the loss plus (λ/2)‖w‖², in evaluation mode: with batch norm's running
+// statistics, and without dropout or augmentation. Only Batches sees it as training does.
+// No result depends on the worker count.
 type Lens struct {
 	Run  Run
 	Step int
 
 	trainer   *trainer
 	variables []tensor.Tensor
+}
+
+// Recipe returns the recipe as it runs, with its actual sizes and steps.
+func (l *Lens) Recipe() Recipe { return l.trainer.recipe }
+
+// Rows returns the training rows. They are in random order, so the first few are a sample.
+func (l *Lens) Rows() []int32 { return slices.Clone(l.trainer.split.Train) }
+
+// TrainsAsSeen reports whether the mean of training's gradients is the gradient of f.
+// It is not under batch norm, dropout or augmentation.
+func (l *Lens) TrainsAsSeen() bool {
+	t := l.trainer
+	return t.network.trained == len(t.network.variables) && t.recipe.Dropout == 0 && t.recipe.Augment == Augment{}
+}
+
+// Cost is roughly the seconds that one core needs for the gradient of a batch. It depends on the model alone.
+func (l *Lens) Cost(batchSize int) float64 {
+	const perCall, perWeight, perProduct, perActivationByte = 3e-5, 6e-10, 1.5e-11, 5e-10
+	t := l.trainer
+	weights := float64(t.network.parameterCount())
+	perRow := perProduct*weights + perActivationByte*t.network.activationBytes/float64(t.recipe.BatchSize)
+	return perCall + perWeight*weights + perRow*float64(batchSize)
+}
+
+// A lensGraph is a kind of program. It stands in the scorer's keys where the examples would.
+type lensGraph struct {
+	key  residentExamples
+	name string
+}
+
+// program returns the trainer's program of a kind and a batch size. It is built once, and freed with the scorer's.
+func (l *Lens) program(kind *lensGraph, batchSize int, build func(*graph.Graph) []*graph.Node) *backend.Program {
+	s, key := l.trainer.scorer, scorerKey{&kind.key, batchSize}
+	s.programsLock.Lock()
+	defer s.programsLock.Unlock()
+	if s.programs[key] == nil {
+		if s.programs == nil {
+			s.programs = map[scorerKey]*backend.Program{}
+		}
+		s.programs[key] = s.backend.NewProgram(kind.name, build)
+	}
+	return s.programs[key]
+}
+
+// runAll runs a program count times, on the examples, the held tensors and each call's own inputs.
+// Cores that no run is using help. take gets the results one at a time and in order, so sums repeat.
+func (l *Lens) runAll(ctx context.Context, program *backend.Program, held []tensor.Tensor, count int,
+	inputs func(call int) []tensor.Tensor, take func(call int, results []tensor.Tensor),
+) error {
+	t := l.trainer
+	resident, err := t.backend.Upload(held...)
+	if err != nil {
+		return err
+	}
+	defer resident.Free()
+
+	type turn struct {
+		call       int
+		after, end chan struct{}
+	}
+	turns := make(chan turn, count)
+	after := make(chan struct{})
+	close(after)
+	for call := range count {
+		end := make(chan struct{})
+		turns <- turn{call, after, end}
+		after = end
+	}
+	close(turns)
+
+	helpers, working := errgroup.WithContext(ctx)
+	var work func() error
+	work = func() error {
+		for next := range turns {
+			if free := t.freeCores.Load(); free > 0 && len(turns) > 0 && t.freeCores.CompareAndSwap(free, free-1) {
+				helpers.Go(func() error {
+					defer t.freeCores.Add(1)
+					return work()
+				})
+			}
+			results, err := program.Run(slices.Concat(t.train.buffers, resident), inputs(next.call)...)
+			if err != nil {
+				return err
+			}
+			select {
+			case <-next.after:
+			case <-working.Done():
+			}
+			if working.Err() != nil {
+				return nil
+			}
+			take(next.call, results)
+			close(next.end)
+		}
+		return nil
+	}
+	helpers.Go(work)
+	return cmp.Or(helpers.Wait(), ctx.Err())
+}
+
+// withRecipe returns a trainer of the same data and model under another batch size or type.
+// It only builds graphs and draws their inputs.
+func (t *trainer) withRecipe(recipe Recipe) *trainer {
+	view, network := *t, *t.network
+	view.scorer = &scorer{recipe: recipe, inputs: t.inputs, network: &network, backend: t.backend}
+	network.config.BFloat16 = network.config.BFloat16 && recipe.DType == Float32
+	network.variables = slices.Clone(network.variables)
+	for i := range network.variables {
+		network.variables[i].shape.DType = graphTypes[recipe.DType]
+	}
+	return &view
 }

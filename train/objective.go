@@ -1,6 +1,8 @@
 package train
 
 import (
+	"slices"
+
 	"github.com/gomlx/gomlx/core/autodiff"
 	"github.com/gomlx/gomlx/core/graph"
 )
@@ -25,10 +27,16 @@ type point struct {
 func (f objective) at(weights nodes) point {
 	loss, statistics := f.loss(weights)
 	p := point{weights, gradient(loss, weights), statistics, loss, f.penalized(loss, weights)}
-	if f.weightDecay > 0 {
-		p.gradient = p.gradient.plus(constant(loss, f.weightDecay), weights)
-	}
+	p.gradient = f.decayed(p.gradient, weights)
 	return p
+}
+
+// decayed adds λw to the loss's gradient.
+func (f objective) decayed(gradient, weights nodes) nodes {
+	if f.weightDecay == 0 {
+		return gradient
+	}
+	return gradient.plus(constant(weights[0], f.weightDecay), weights)
 }
 
 // gradient starts the backward pass from a 1 that the compiler cannot see to be constant.
@@ -69,3 +77,35 @@ func (f objective) dot(x, y nodes) *graph.Node {
 }
 
 func (f objective) squaredNorm(x nodes) *graph.Node { return f.dot(x, x) }
+
+// batchChoice is what was drawn for one batch. In evaluation that is only its rows.
+type batchChoice struct {
+	rows, views, dropoutKey *graph.Node
+	augment                 Augment
+}
+
+// lossesOn returns the function from the variables to the loss of each of a batch's rows.
+func (t *trainer) lossesOn(model boundNetwork, examples nodes, b batchChoice) func(variables nodes) (losses *graph.Node, statistics nodes) {
+	x, targets := t.batch(examples, b.rows, b.augment, b.views)
+	x = graph.Reshape(x, slices.Concat(b.rows.Shape().Dimensions, x.Shape().Dimensions[1:])...)
+	return func(variables nodes) (*graph.Node, nodes) {
+		outputs, statistics := model.apply(variables, x, b.dropoutKey)
+		losses := t.recipe.Loss.perExample(graph.ReshapeWithShape(outputs, targets.Shape()), targets)
+		return graph.Reshape(losses, b.rows.Shape().Dimensions...), statistics
+	}
+}
+
+// begin gives an update the objective on its batch, and the gradient at the variables.
+func (t *trainer) begin(u *update, model boundNetwork, examples, variables nodes) {
+	batch := batchChoice{rows: u.draws.of(drawnRows), views: u.draws.of(drawnViews), augment: t.recipe.Augment}
+	if t.recipe.Dropout > 0 {
+		batch.dropoutKey = u.draws.key(dropoutKey)
+	}
+	lossesAt, parts := t.lossesOn(model, examples, batch), cut(variables, t.network.trained)
+	u.f = objective{weightDecay: t.recipe.WeightDecay, stacked: model.config.Stacked, loss: func(weights nodes) (*graph.Node, nodes) {
+		losses, statistics := lossesAt(slices.Concat(weights, parts[1]))
+		return graph.ReduceMean(losses, -1), statistics
+	}}
+	u.here = u.f.at(parts[0])
+	u.direction = u.here.gradient
+}
