@@ -30,11 +30,11 @@ func newTrainer(set *data.Set, recipe Recipe, job Job) (t *trainer, err error) {
 	if err := recipe.Check(); err != nil {
 		return nil, err
 	}
-	if err := recipe.checkAgainst(set.Schema); err != nil {
-		return nil, err
-	}
 	if job.Fit != nil && set.IsRegression() {
 		return nil, fault.Input("fitting random labels takes classes, and column %q holds quantities", set.Targets[0])
+	}
+	if err := recipe.checkAgainst(set.Schema); err != nil {
+		return nil, err
 	}
 	t = &trainer{lossScale: 1, trueLabels: set.Train.Labels}
 	if t.split, err = set.Split(recipe.sizes(job.Coupled)); err != nil {

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/plot/plotutil"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/ballast/ballast/internal/fault"
 )
@@ -25,8 +26,14 @@ var palette = []color.NRGBA{
 
 const width, height, legendRow = 400, 260, 13 // In points.
 
-// Draw returns the figure in a format such as "svg" or "pdf". The legend stands below the axes.
-func (f Figure) Draw(format string) (_ []byte, err error) {
+// Format is a kind of picture file.
+type Format string
+
+// The formats.
+const SVG, PDF Format = "svg", "pdf"
+
+// Draw returns the figure as a file. The legend stands below the axes.
+func (f Figure) Draw(format Format) (_ []byte, err error) {
 	defer fault.Recover(&err)
 	p, legend := plot.New(), plot.NewLegend()
 	p.Title.Text, p.Title.Padding = f.Title, 6
@@ -54,9 +61,9 @@ func (f Figure) Draw(format string) (_ []byte, err error) {
 	legend.Left, legend.Padding = true, 2
 
 	below := named*legendRow + 8
-	page, err := draw.NewFormattedCanvas(width, height+below, format)
-	if err != nil {
-		return nil, err
+	var page vg.CanvasWriterTo = vgsvg.New(width, height+below)
+	if format == PDF {
+		page = newPDFCanvas(width, height+below)
 	}
 	whole := draw.New(page)
 	whole.SetColor(color.White)

@@ -63,9 +63,9 @@ func (f Figure) Files() (files map[string][]byte, err error) {
 	}
 	name, files := "figures/"+f.Name+".", map[string][]byte{}
 	files[name+"csv"], err = runfolder.EncodeCSV(rows)
-	for _, format := range []string{"svg", "pdf"} {
+	for _, format := range []Format{SVG, PDF} {
 		if err == nil {
-			files[name+format], err = f.Draw(format)
+			files[name+string(format)], err = f.Draw(format)
 		}
 	}
 	return files, err

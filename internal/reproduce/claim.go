@@ -50,8 +50,14 @@ func (l *lab) check(claim Claim, measured *stats.Estimate) {
 	l.result.Claims = append(l.result.Claims, claim)
 }
 
-// leaveOut adds a claim whose runs were not asked for.
-func (l *lab) leaveOut(claim Claim) { l.result.Claims = append(l.result.Claims, claim) }
+// checkIf is check for a model that was run. Otherwise it adds the claim as left out.
+func (l *lab) checkIf(model string, claim Claim, measured *stats.Estimate) {
+	if l.includes(model) {
+		l.check(claim, measured)
+	} else {
+		l.result.Claims = append(l.result.Claims, claim)
+	}
+}
 
 func (r *Result) claimTable() train.Table {
 	cell := runfolder.Cell

@@ -3,7 +3,6 @@ package reproduce
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -126,21 +125,12 @@ func labelsPart(name string, cost float64, set *data.Set, recipe train.Recipe, p
 	}}
 }
 
-func unlessDiverged(err error) error {
-	if _, diverged := errors.AsType[*train.Divergence](err); diverged {
-		return nil
-	}
-	return err
-}
-
 func checkZhang(l *lab, name string, results map[string]*audit.LabelsResult) {
 	m := zhangModels[name]
 	check := func(row string, corruption float64, inputs train.Scramble, claim Claim, of func(*audit.Condition) *audit.Estimate) {
-		if claim.Name = row + ": " + claim.Name; !l.includes(name) {
-			l.leaveOut(claim)
-		} else {
-			l.check(claim, of(cmp.Or(results[row].Condition(corruption, inputs), &audit.Condition{})))
-		}
+		claim.Name = row + ": " + claim.Name
+		condition := cmp.Or(results[row], &audit.LabelsResult{}).Condition(corruption, inputs)
+		l.checkIf(name, claim, of(cmp.Or(condition, &audit.Condition{})))
 	}
 	for _, row := range m.rows {
 		check(row.name(name), 0, "", fits("true labels", 1), trainAccuracy)

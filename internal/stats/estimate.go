@@ -52,16 +52,23 @@ func (e *Estimate) Overlaps(other *Estimate) bool {
 	return !below(e, other) && !below(other, e)
 }
 
-// Complement returns 1 − e, or nil for nil.
-func (e *Estimate) Complement() *Estimate {
+// Mapped returns the estimate of a monotone function of the mean, or nil for nil.
+func (e *Estimate) Mapped(f func(float64) float64) *Estimate {
 	if e == nil {
 		return nil
 	}
-	flip := func(end *float64) *float64 {
+	at := func(end *float64) *float64 {
 		if end == nil {
 			return nil
 		}
-		return new(1 - *end)
+		return new(f(*end))
 	}
-	return &Estimate{1 - e.Mean, flip(e.High), flip(e.Low), e.N, e.Over}
+	mapped := &Estimate{f(e.Mean), at(e.Low), at(e.High), e.N, e.Over}
+	if mapped.Low != nil && *mapped.Low > mapped.Mean || mapped.High != nil && *mapped.High < mapped.Mean {
+		mapped.Low, mapped.High = mapped.High, mapped.Low
+	}
+	return mapped
 }
+
+// Complement returns 1 − e, or nil for nil.
+func (e *Estimate) Complement() *Estimate { return e.Mapped(func(x float64) float64 { return 1 - x }) }
