@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ballast/ballast/internal/stats"
@@ -8,7 +9,7 @@ import (
 )
 
 // summarize fills in all that the condition's own runs show.
-func (c *Condition) summarize(records []train.Record, classes int) {
+func (c *Condition) summarize(records []train.Record, classes, trainSize int) {
 	bases := usableBases(records)
 	if c.Diverged, c.Runs, c.Curve = divergedRuns(records), []ConditionRun{}, []CurvePoint{}; bases == nil {
 		return
@@ -22,6 +23,9 @@ func (c *Condition) summarize(records []train.Record, classes int) {
 		return float64(1 - r.PopulationScores().Wrong[i])
 	})
 	c.Gap = bases.gap()
+	// A bound on stability is about every draw of the labels, and by luck one draw is easier to fit than another.
+	fitted := int(math.Round(c.TrainAccuracy.Mean * float64(trainSize)))
+	c.Gap.Error = c.Gap.Error.Widened(stats.Proportion(fitted, trainSize, "training examples"), signedRate)
 
 	for _, base := range bases {
 		run := ConditionRun{BaseRun: newBaseRun(base), Steps: base.Epochs[len(base.Epochs)-1].Step}

@@ -144,6 +144,6 @@ func trainCondition(ctx context.Context, set *data.Set, recipe train.Recipe, con
 		return trainedCondition{}, err
 	}
 	trained := trainedCondition{executor.Header(), condition}
-	trained.Condition.summarize(records, set.Outputs())
+	trained.Condition.summarize(records, set.Outputs(), trained.Recipe.TrainSize)
 	return trained, executor.Save(trained)
 }

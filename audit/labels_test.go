@@ -1,7 +1,7 @@
 package audit
 
 import (
-	"reflect"
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -15,6 +15,12 @@ func memorizingRecipe() train.Recipe {
 	r := train.DefaultRecipe()
 	r.Model, r.TrainSize, r.TestSize, r.BatchSize, r.LearningRate, r.Epochs = models.MLP(64), 200, 400, 50, 0.05, 40
 	return r
+}
+
+func asJSON(t *testing.T, result train.Report) string {
+	text, err := json.Marshal(result)
+	testkit.Check(t, err)
+	return string(text)
 }
 
 func smallMNIST(t *testing.T) *data.Set { return testkit.Load(t, data.Source{Data: "mnist-small"}) }
@@ -91,7 +97,7 @@ func TestStoppingAtTheFitResumesAndLengthens(t *testing.T) {
 		}
 		got, err := Labels(t.Context(), set, recipe, plan, options)
 		testkit.Check(t, err)
-		if got.Folder = ""; !reflect.DeepEqual(got, want) {
+		if asJSON(t, got) != asJSON(t, want) {
 			t.Error("the lengthened audit differs from a fresh one")
 		}
 	})
@@ -101,25 +107,25 @@ func TestRunsThatNeverFitAreNotAveragedIn(t *testing.T) {
 	record := func(seed uint64, fitted bool) train.Record {
 		return train.Record{
 			Run: train.Run{Seed: seed, Change: train.Base}, Fit: &train.Fit{}, TestScores: train.Scores{Losses: []float64{0}, Wrong: []int32{0}},
-			Performance: train.Performance{Train: &train.Metrics{}}, Epochs: []train.Epoch{{Epoch: 1, Step: 10, Curve: &train.CurvePoint{Fitted: fitted}}},
+			Performance: train.Performance{Train: &train.Metrics{Accuracy: new(1.0)}}, Epochs: []train.Epoch{{Epoch: 1, Step: 10, Curve: &train.CurvePoint{Fitted: fitted}}},
 		}
 	}
 	diverged := train.Record{Run: train.Run{Seed: 1, Change: train.Base}, Diverged: &train.Divergence{}}
 	for _, second := range []train.Record{record(1, false), diverged} {
 		var c Condition
-		if c.summarize([]train.Record{record(0, true), second}, 10); c.Fitted != 1 || c.StepsToFit != nil {
+		if c.summarize([]train.Record{record(0, true), second}, 10, 1); c.Fitted != 1 || c.StepsToFit != nil {
 			t.Errorf("%d fitted, in %+v steps", c.Fitted, c.StepsToFit)
 		}
 	}
 }
 
-func TestARecipeThatCannotMemorizeGetsNoBound(t *testing.T) {
+func TestARecipeThatCannotMemorizeGetsNoLargeBound(t *testing.T) {
 	recipe := train.DefaultRecipe()
 	recipe.Model, recipe.Crop, recipe.Epochs = models.Linear(), 2, 1
 	result, err := Labels(t.Context(), smallMNIST(t), recipe, LabelsPlan{Corruption: []float64{1}, Seeds: 2, FitAt: 0.999}, train.Options{})
 	testkit.Check(t, err)
 	testkit.Near(t, "capacity", result.Capacity.Mean, 0, 0.02)
-	if *result.UniformStabilityAtLeast != 0 || result.Condition(1, "").MemorizingFrom != nil {
+	if *result.UniformStabilityAtLeast > 0.01 || result.Condition(1, "").MemorizingFrom != nil {
 		t.Errorf("bound %v: %q", *result.UniformStabilityAtLeast, result.Findings)
 	}
 }

@@ -1,6 +1,7 @@
 package figure
 
 import (
+	"image/color"
 	"sync"
 	"time"
 
@@ -56,4 +57,12 @@ func (c pdfCanvas) FillString(face font.Face, start vg.Point, text string) {
 	if path != nil {
 		c.Fill(path)
 	}
+}
+
+// SetColor keeps a translucent colour from darkening: gonum's PDF takes RGBA as not premultiplied.
+func (c pdfCanvas) SetColor(ink color.Color) {
+	if straight, ok := ink.(color.NRGBA); ok {
+		ink = color.RGBA(straight)
+	}
+	c.Canvas.SetColor(ink)
 }

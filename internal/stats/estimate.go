@@ -72,3 +72,21 @@ func (e *Estimate) Mapped(f func(float64) float64) *Estimate {
 
 // Complement returns 1 − e, or nil for nil.
 func (e *Estimate) Complement() *Estimate { return e.Mapped(func(x float64) float64 { return 1 - x }) }
+
+// Widened adds the uncertainty of an independent term of e's mean.
+func (e *Estimate) Widened(term *Estimate, limits Range) *Estimate {
+	widened := newEstimate([]float64{e.Mean}, e.margin().plus(term.margin()), limits, term.Over+", "+e.Over)
+	widened.N = e.N
+	return widened
+}
+
+func (e *Estimate) margin() margin {
+	m := unknown
+	if e.Low != nil {
+		m.below = e.Mean - *e.Low
+	}
+	if e.High != nil {
+		m.above = *e.High - e.Mean
+	}
+	return m
+}
