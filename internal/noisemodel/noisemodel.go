@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/ballast/ballast/internal/stats"
+	"github.com/ballast/ballast/internal/tails"
+	"github.com/ballast/ballast/train"
 )
 
 // Point describes the stochastic gradient g of an objective F at some weights.
@@ -22,6 +24,21 @@ type Point struct {
 
 // LowerOrder is 1 + ε in A6.
 const LowerOrder = 1.5
+
+// PointOf leaves the distance at 0. chances are those that the moments were taken under.
+func PointOf(m train.Moments, chances []float64) Point {
+	return Point{m.Value, m.SquaredNorm, stats.Mean(m.Deviations), Moment(m.SquaredNorms, chances, LowerOrder), 0}
+}
+
+// TailIndex estimates the order from which the moments of ‖g‖ are infinite, from the largest k of some ‖g‖².
+// It is nil unless they show a power law.
+func TailIndex(squaredNorms []float64, k int) *stats.Estimate {
+	norms := make([]float64, len(squaredNorms))
+	for i, squared := range squaredNorms {
+		norms[i] = math.Sqrt(squared)
+	}
+	return tails.Index(norms, k, "examples")
+}
 
 // SecondMoment returns M₂ = E‖g‖².
 func (p Point) SecondMoment() float64 { return p.GradientNormSquared + p.TraceCovariance }
