@@ -21,7 +21,7 @@ func usableBases(records []train.Record) (bases baseRuns) {
 }
 
 func newBaseRun(base *train.Record) BaseRun {
-	return BaseRun{base.Run.Seed, base.Performance, base.OptimizerReport, base.WeightsSHA256}
+	return BaseRun{Seed: base.Run.Seed, Performance: base.Performance, OptimizerReport: base.OptimizerReport, WeightsSHA256: base.WeightsSHA256}
 }
 
 func divergedRuns(records []train.Record) []DivergedRun {
@@ -56,15 +56,17 @@ func (b baseRuns) overSeeds(limits stats.Range, of func(*train.Record) *float64)
 	return stats.OverSeeds(values, limits)
 }
 
+const testExamples = "test examples"
+
 // overExamples treats the examples as a sample too, for a figure of the population that they come from.
-func (b baseRuns) overExamples(count int, limits stats.Range, at func(base *train.Record, example int) float64) *Estimate {
+func (b baseRuns) overExamples(examples string, count int, limits stats.Range, at func(base *train.Record, example int) float64) *Estimate {
 	table := make(stats.Table, len(b))
 	for i, base := range b {
 		for example := range count {
 			table[i] = append(table[i], at(base, example))
 		}
 	}
-	e := stats.Crossed(table, limits, "test examples")
+	e := stats.Crossed(table, limits, examples)
 	if e != nil {
 		e.N = len(b)
 	}
@@ -86,11 +88,11 @@ var signedRate = stats.Range{Min: -1, Max: 1}
 
 func (b baseRuns) gap() Gap {
 	examples := len(b[0].TestScores.Losses)
-	gap := Gap{Loss: b.overExamples(examples, stats.Real, func(base *train.Record, example int) float64 {
+	gap := Gap{Loss: b.overExamples(testExamples, examples, stats.Real, func(base *train.Record, example int) float64 {
 		return base.PopulationScores().Losses[example] - base.Train.Loss
 	})}
 	if b[0].Train.Accuracy != nil {
-		gap.Error = b.overExamples(examples, signedRate, func(base *train.Record, example int) float64 {
+		gap.Error = b.overExamples(testExamples, examples, signedRate, func(base *train.Record, example int) float64 {
 			return float64(base.PopulationScores().Wrong[example]) - (1 - *base.Train.Accuracy)
 		})
 	}

@@ -18,8 +18,8 @@ func (c *Condition) summarize(records []train.Record, classes, trainSize int) {
 	c.CorruptedAccuracy = bases.overSeeds(stats.Rate, func(r *train.Record) *float64 { return r.Fit.Corrupted })
 	c.UntouchedAccuracy = bases.overSeeds(stats.Rate, func(r *train.Record) *float64 { return r.Fit.Untouched })
 	examples := len(bases[0].TestScores.Wrong)
-	c.TestAccuracy = bases.overExamples(examples, stats.Rate, func(r *train.Record, i int) float64 { return float64(1 - r.TestScores.Wrong[i]) })
-	c.NoisyTestAccuracy = bases.overExamples(examples, stats.Rate, func(r *train.Record, i int) float64 {
+	c.TestAccuracy = bases.overExamples(testExamples, examples, stats.Rate, func(r *train.Record, i int) float64 { return float64(1 - r.TestScores.Wrong[i]) })
+	c.NoisyTestAccuracy = bases.overExamples(testExamples, examples, stats.Rate, func(r *train.Record, i int) float64 {
 		return float64(1 - r.PopulationScores().Wrong[i])
 	})
 	c.Gap = bases.gap()

@@ -23,10 +23,18 @@ type namedEstimate struct {
 func appendEstimates(rows [][]string, keys []string, estimates ...namedEstimate) [][]string {
 	for _, e := range estimates {
 		if e.Estimate != nil {
-			rows = append(rows, slices.Concat(keys, []string{e.name, cell(&e.Mean), cell(e.Low), cell(e.High), fmt.Sprint(e.N)}))
+			rows = append(rows, slices.Concat(keys, []string{e.name}, estimateCells(e.Estimate)))
 		}
 	}
 	return rows
+}
+
+// estimateCells are empty for nil.
+func estimateCells(e *Estimate) []string {
+	if e == nil {
+		return make([]string, 4)
+	}
+	return []string{cell(&e.Mean), cell(e.Low), cell(e.High), fmt.Sprint(e.N)}
 }
 
 func estimateColumns(keys ...string) [][]string {

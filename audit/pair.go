@@ -47,20 +47,22 @@ func (p pair) onRemoved() float64 {
 }
 func (p pair) onAdded() float64 { return p.run.Swapped.BaseOnAdded - p.run.Swapped.NeighborOnAdded }
 
-// onAverage uses both swapped examples: by symmetry they have the same mean.
-func (p pair) onAverage() float64 { return (p.onRemoved() + p.onAdded()) / 2 }
-
 // The points at which a neighbour's loss is known: the swapped examples, then the test set.
 const removedPoint, addedPoint, firstTestPoint = 0, 1, 2
 
-// changeAt returns the neighbour's loss at a point, minus the base run's.
-func (p pair) changeAt(point int) float64 {
-	switch point {
+// changeAt returns the neighbour's loss at a point, minus the base run's. Each is cut off at the ceiling.
+func (p pair) changeAt(point int, ceiling float64) float64 {
+	var own, base float64
+	switch swapped := p.run.Swapped; point {
 	case removedPoint:
-		return p.onRemoved()
+		own, base = swapped.NeighborOnRemoved, swapped.BaseOnRemoved
 	case addedPoint:
-		return -p.onAdded()
+		own, base = swapped.NeighborOnAdded, swapped.BaseOnAdded
 	default:
-		return p.run.TestScores.Losses[point-firstTestPoint] - p.base.TestScores.Losses[point-firstTestPoint]
+		own, base = p.run.TestScores.Losses[point-firstTestPoint], p.base.TestScores.Losses[point-firstTestPoint]
 	}
+	return min(own, ceiling) - min(base, ceiling)
 }
+
+// The ceilings of the loss itself, and of the bounded loss that some theorems need.
+const unclipped, clipped = math.MaxFloat64, 1

@@ -26,6 +26,13 @@ type StabilityResult struct {
 	Controls  *Controls        `json:"controls"` // Nil if the plan has none.
 	Verdict   Verdict          `json:"verdict"`
 
+	AlongTraining []StepFigures `json:"along_training"`
+	Bounds        []Bound       `json:"bounds"`
+	// With Sizes in the plan, every other field is of the largest.
+	Scaling *Scaling `json:"scaling,omitempty"`
+	// With Datasets in the plan, every estimate outside this list is over them all, and Bounds are of the first.
+	Datasets []DatasetFigures `json:"datasets,omitempty"`
+
 	Bases     []BaseRun     `json:"bases"`
 	Neighbors []NeighborRun `json:"neighbors"`
 	Diverged  []DivergedRun `json:"diverged"`
@@ -66,6 +73,7 @@ type Comparison struct {
 type LayerDistances struct {
 	Layer string `json:"layer"`
 	Distances
+	OverTime []StepDistances `json:"over_time,omitempty"` // For the neighbours only.
 }
 
 // StepDistances are the whole model's, after some steps.
@@ -105,7 +113,8 @@ type Controls struct {
 
 // BaseRun is one seed's run on the training set itself.
 type BaseRun struct {
-	Seed uint64 `json:"seed"`
+	Seed    uint64 `json:"seed"`
+	Dataset int    `json:"dataset,omitzero"` // Its place in StabilityResult.Datasets.
 	train.Performance
 	train.OptimizerReport
 	WeightsSHA256 string `json:"weights_sha256"`
@@ -115,7 +124,9 @@ type BaseRun struct {
 type NeighborRun struct {
 	Neighbor int    `json:"neighbor"`
 	Seed     uint64 `json:"seed"`
+	Dataset  int    `json:"dataset,omitzero"`
 	data.Swap
+	AddedLabel         string   `json:"added_label,omitzero"` // If it is not the added row's own.
 	Distance           float64  `json:"distance"`
 	NormalizedDistance float64  `json:"normalized_distance"`
 	Disagreement       *float64 `json:"disagreement"`

@@ -13,6 +13,7 @@ type stabilityRuns struct {
 	plan      StabilityPlan
 	records   []train.Record
 	split     *data.Split
+	swaps     []train.Swap
 	snapshots []int
 	layers    []string
 
@@ -46,7 +47,7 @@ func (s *stabilityRuns) estimate(change train.Change, limits stats.Range, measur
 		}
 	}
 	if change == train.Neighbor { // Every seed has the same neighbours.
-		return stats.Crossed(table, limits, "neighbors")
+		return s.plan.overNeighbors(stats.Usual, table, limits)
 	}
 	return stats.Nested(table, limits, "draws")
 }
@@ -66,10 +67,40 @@ func (s *stabilityRuns) compare(change train.Change) Comparison {
 		LossChange:   s.estimate(change, stats.NonNegative, pair.lossChange),
 	}
 	for layer, name := range s.layers {
-		c.Layers = append(c.Layers, LayerDistances{name, s.distances(change, end, layer)})
+		distances := LayerDistances{Layer: name, Distances: s.distances(change, end, layer)}
+		if change == train.Neighbor {
+			distances.OverTime = s.overTime(change, layer)
+		}
+		c.Layers = append(c.Layers, distances)
 	}
-	for snapshot, step := range s.snapshots {
-		c.OverTime = append(c.OverTime, StepDistances{step, s.distances(change, snapshot, wholeModel)})
-	}
+	c.OverTime = s.overTime(change, wholeModel)
 	return c
+}
+
+func (s *stabilityRuns) overTime(change train.Change, layer int) (path []StepDistances) {
+	for snapshot, step := range s.snapshots {
+		path = append(path, StepDistances{step, s.distances(change, snapshot, layer)})
+	}
+	return path
+}
+
+// onAverage uses both swapped examples where, by symmetry, they have the same mean.
+func (p StabilityPlan) onAverage(onRemoved, onAdded float64) float64 {
+	if p.Kind == "" {
+		return (onRemoved + onAdded) / 2
+	}
+	return onRemoved
+}
+
+// onAverageAt is on-average stability at a snapshot.
+func (s *stabilityRuns) onAverageAt(snapshot int) *Estimate {
+	return s.estimate(train.Neighbor, stats.Real, func(p pair) float64 {
+		losses := p.run.Swapped
+		if snapshot < len(p.run.SwappedPath) {
+			losses = &p.run.SwappedPath[snapshot]
+		} else if snapshot < len(s.snapshots)-1 {
+			return math.NaN()
+		}
+		return s.plan.onAverage(losses.NeighborOnRemoved-losses.BaseOnRemoved, losses.BaseOnAdded-losses.NeighborOnAdded)
+	})
 }

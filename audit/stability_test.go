@@ -82,7 +82,7 @@ func TestResultsDoNotDependOnWorkers(t *testing.T) {
 			recipe.Optimizer, recipe.TrainSize, recipe.TestSize, recipe.BatchSize, recipe.Epochs = train.Armijo, 1100, 600, batchSize, 2
 			var first []byte
 			for _, workers := range []int{1, 2, 5} {
-				result, err := Stability(t.Context(), set, recipe, StabilityPlan{3, 2, 1}, train.Options{Backend: backend, Workers: workers})
+				result, err := Stability(t.Context(), set, recipe, StabilityPlan{Neighbors: 3, Seeds: 2, Controls: 1}, train.Options{Backend: backend, Workers: workers})
 				testkit.Check(t, err)
 				text, err := json.Marshal(result)
 				testkit.Check(t, err)
@@ -105,7 +105,7 @@ func TestDivergedNeighborsAreListedAndLeftOut(t *testing.T) {
 	testkit.Check(t, err)
 	set.Train.Values[3*split.Swap(2).Added] = 50 // Too much curvature for the step.
 
-	result, err := Stability(t.Context(), set, ridgeRecipe(train.SGD), StabilityPlan{5, 2, 0}, train.Options{})
+	result, err := Stability(t.Context(), set, ridgeRecipe(train.SGD), StabilityPlan{Neighbors: 5, Seeds: 2, Controls: 0}, train.Options{})
 	testkit.Check(t, err)
 	if len(result.Diverged) != 2 || result.Diverged[0].Draw != 2 || result.Diverged[0].Step == 0 {
 		t.Fatalf("diverged: %+v", result.Diverged)
@@ -123,7 +123,7 @@ func TestAnAuditWhoseBasesAllDivergeFails(t *testing.T) {
 	recipe.LearningRate = 5
 	options := train.Options{Folder: t.TempDir(), Workers: 3}
 	for range 2 { // The second time, from the folder.
-		_, err := Stability(t.Context(), testkit.Regression(t, 60), recipe, StabilityPlan{4, 2, 1}, options)
+		_, err := Stability(t.Context(), testkit.Regression(t, 60), recipe, StabilityPlan{Neighbors: 4, Seeds: 2, Controls: 1}, options)
 		if _, ok := errors.AsType[*train.Divergence](err); !ok {
 			t.Errorf("got %v", err)
 		}
@@ -135,7 +135,7 @@ func TestAResNetRepeatsUnderAugmentationAndDropout(t *testing.T) {
 	recipe.Model, recipe.Crop, recipe.Augment, recipe.Dropout = models.ResNet(20), 12, train.Augment{Crop: true, Flip: true}, 0.2
 	recipe.Optimizer, recipe.LabelNoise, recipe.TrainSize, recipe.TestSize, recipe.BatchSize, recipe.Epochs = train.Armijo, 0.5, 32, 40, 16, 2
 	testkit.OnEachBackend(t, func(t *testing.T, backend string) {
-		result, err := Stability(t.Context(), set, recipe, StabilityPlan{2, 1, 1}, train.Options{Backend: backend})
+		result, err := Stability(t.Context(), set, recipe, StabilityPlan{Neighbors: 2, Seeds: 1, Controls: 1}, train.Options{Backend: backend})
 		testkit.Check(t, err)
 		if identical := result.Controls.Identical; identical.Distance.Mean != 0 || identical.LossChange.Mean != 0 || result.Stability.Distance.Mean == 0 {
 			t.Errorf("identical %+v, neighbours %+v", identical.Distance, result.Stability.Distance)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/ballast/ballast/internal/stats"
 	"github.com/ballast/ballast/train"
 )
 
@@ -29,9 +28,10 @@ func (s *stabilityRuns) summarize(header train.Header, trainingWarnings []string
 	result.Gap = s.bases.gap()
 	result.Stability = StabilityFigures{
 		Comparison: s.compare(train.Neighbor),
-		OnAverage:  s.estimate(train.Neighbor, stats.Real, pair.onAverage),
+		OnAverage:  s.onAverageAt(len(s.snapshots) - 1),
 	}
-	result.Stability.Uniform, result.Stability.UniformAt = s.uniform()
+	result.Stability.Uniform, result.Stability.UniformAt = s.uniform(unclipped)
+	result.AlongTraining = s.alongTraining(result)
 	if s.plan.Controls > 0 {
 		result.Controls = &Controls{s.compare(train.Identical), s.compare(train.Nudge), s.compare(train.Reorder), s.compare(train.Reseed)}
 	}
@@ -60,7 +60,7 @@ func (s *stabilityRuns) neighborRuns() (runs []NeighborRun) {
 				continue
 			}
 			run := NeighborRun{
-				Neighbor: k, Seed: base.Run.Seed, Swap: s.split.Swap(k),
+				Neighbor: k, Seed: base.Run.Seed, Swap: s.swaps[k].Swap, AddedLabel: s.swaps[k].AddedLabel,
 				Distance: p.final().Distance(), NormalizedDistance: p.final().Normalized(), LossChange: p.lossChange(),
 				OnRemoved: p.onRemoved(), OnAdded: p.onAdded(), WeightsSHA256: p.run.WeightsSHA256,
 			}
@@ -76,12 +76,8 @@ func (s *stabilityRuns) neighborRuns() (runs []NeighborRun) {
 // Below this many neighbours, intervals cover much less often than 95%.
 const fewNeighbors = 16
 
-func (s *stabilityRuns) appendWarnings(warnings []string, result *StabilityResult) []string {
-	warn := func(applies bool, format string, args ...any) {
-		if applies {
-			warnings = append(warnings, fmt.Sprintf(format, args...))
-		}
-	}
+func (s *stabilityRuns) appendWarnings(warnings notes, result *StabilityResult) []string {
+	warn := warnings.addIf
 	if len(result.Diverged) > 0 {
 		first := result.Diverged[0]
 		warn(true, "%d of %d runs diverged and are in no figure, so the figures understate the instability; in run %s, %v",
@@ -92,8 +88,8 @@ func (s *stabilityRuns) appendWarnings(warnings []string, result *StabilityResul
 	warn(seeds == 1, "with one seed, the result holds for that seed only")
 	warn(seeds == 1, "uniform stability needs 2 seeds for an estimate and 3 for an interval")
 	warn(seeds == 2, "uniform stability needs 3 seeds for an interval")
-	warn(s.plan.Neighbors < fewNeighbors, "with fewer than %d neighbors, intervals over neighbors can be too narrow", fewNeighbors)
-	warn(s.plan.Neighbors > len(s.split.Spare), "the %d neighbors share %d spare rows, and the figures hold for those rows only",
+	warn(s.plan.samplesNeighbors() && s.plan.Neighbors < fewNeighbors, "with fewer than %d neighbors, intervals over neighbors can be too narrow", fewNeighbors)
+	warn(s.plan.Kind == "" && s.plan.Neighbors > len(s.split.Spare), "the %d neighbors share %d spare rows, and the figures hold for those rows only",
 		s.plan.Neighbors, len(s.split.Spare))
 	return warnings
 }

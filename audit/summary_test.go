@@ -17,6 +17,9 @@ const testPoints = 50
 func simulate(plan StabilityPlan, change func(run train.Run, point int) float64) *stabilityRuns {
 	rows := random.Sequence(testPoints)
 	s := &stabilityRuns{plan: plan, split: &data.Split{Train: rows, Spare: rows, Test: rows}, snapshots: []int{1}, layers: []string{"fc"}}
+	for k := range plan.Neighbors {
+		s.swaps = append(s.swaps, train.Swap{Swap: s.split.Swap(k)})
+	}
 	runs, _ := plan.runs(0)
 	for _, run := range runs {
 		record := train.Record{
@@ -46,9 +49,9 @@ func TestUniformStabilityIsNotInflatedByNoise(t *testing.T) {
 	const trials = 400
 	var mean, covered float64
 	for range trials {
-		s := simulate(StabilityPlan{8, 4, 0}, func(train.Run, int) float64 { return stream.NormFloat64() })
+		s := simulate(StabilityPlan{Neighbors: 8, Seeds: 4, Controls: 0}, func(train.Run, int) float64 { return stream.NormFloat64() })
 		s.index()
-		e, _ := s.uniform()
+		e, _ := s.uniform(unclipped)
 		if mean += e.Mean / trials; *e.Low <= 0 && 0 <= *e.High {
 			covered += 1.0 / trials
 		}
@@ -58,7 +61,7 @@ func TestUniformStabilityIsNotInflatedByNoise(t *testing.T) {
 }
 
 func TestUniformStabilityFindsAFallInLoss(t *testing.T) {
-	result := summarize(t, simulate(StabilityPlan{8, 4, 0}, func(run train.Run, point int) float64 {
+	result := summarize(t, simulate(StabilityPlan{Neighbors: 8, Seeds: 4, Controls: 0}, func(run train.Run, point int) float64 {
 		if run.Draw == 5 && point == 17 {
 			return -2 - float64(run.Seed)
 		}
@@ -73,7 +76,7 @@ func TestUniformStabilityFindsAFallInLoss(t *testing.T) {
 func noChange(train.Run, int) float64 { return 0 }
 
 func TestOneSeedSaysWhatItCannotShow(t *testing.T) {
-	result := summarize(t, simulate(StabilityPlan{16, 1, 0}, noChange))
+	result := summarize(t, simulate(StabilityPlan{Neighbors: 16, Seeds: 1, Controls: 0}, noChange))
 	warnings := strings.Join(result.Warnings, "\n")
 	if result.Stability.Uniform != nil || result.Test.Loss.Low != nil ||
 		!strings.Contains(warnings, "that seed only") || !strings.Contains(warnings, "needs 2 seeds") {
@@ -82,7 +85,7 @@ func TestOneSeedSaysWhatItCannotShow(t *testing.T) {
 }
 
 func TestARetrainingThatDiffersFailsTheAudit(t *testing.T) {
-	s := simulate(StabilityPlan{2, 2, 1}, noChange)
+	s := simulate(StabilityPlan{Neighbors: 2, Seeds: 2, Controls: 1}, noChange)
 	for i, record := range s.records {
 		if record.Run.Change == train.Identical && record.Run.Seed == 1 {
 			s.records[i].WeightsSHA256 = "other"
@@ -94,7 +97,7 @@ func TestARetrainingThatDiffersFailsTheAudit(t *testing.T) {
 }
 
 func TestASeedWhoseBaseDivergedIsLeftOutWhole(t *testing.T) {
-	s := simulate(StabilityPlan{4, 3, 1}, noChange)
+	s := simulate(StabilityPlan{Neighbors: 4, Seeds: 3, Controls: 1}, noChange)
 	for i, record := range s.records {
 		if record.Run.Seed == 1 {
 			s.records[i] = train.Record{Run: record.Run, BaseDiverged: true}

@@ -10,7 +10,7 @@ import (
 // uniform estimates uniform stability from below. The first half of the seeds choose the
 // neighbour, point and sign whose mean loss change is largest; the others measure it. Measuring on
 // the seeds that chose would report the largest of many noises as a change.
-func (s *stabilityRuns) uniform() (*Estimate, *UniformPoint) {
+func (s *stabilityRuns) uniform(ceiling float64) (*Estimate, *UniformPoint) {
 	choosing := len(s.bases) / 2
 	if choosing == 0 {
 		return nil, nil
@@ -26,7 +26,7 @@ func (s *stabilityRuns) uniform() (*Estimate, *UniformPoint) {
 		for at := range firstTestPoint + len(s.split.Test) {
 			var sum float64
 			for _, p := range pairs[:choosing] {
-				sum += p.changeAt(at)
+				sum += p.changeAt(at, ceiling)
 			}
 			if scoring == nil || math.Abs(sum) > math.Abs(largest) {
 				scoring, neighbor, point, largest = pairs[choosing:], k, at, sum
@@ -37,7 +37,7 @@ func (s *stabilityRuns) uniform() (*Estimate, *UniformPoint) {
 		return nil, nil
 	}
 
-	at := &UniformPoint{Neighbor: neighbor, Swap: s.split.Swap(neighbor), Sign: 1}
+	at := &UniformPoint{Neighbor: neighbor, Swap: s.swaps[neighbor].Swap, Sign: 1}
 	if largest < 0 {
 		at.Sign = -1
 	}
@@ -51,7 +51,7 @@ func (s *stabilityRuns) uniform() (*Estimate, *UniformPoint) {
 	}
 	var scores []float64
 	for _, p := range scoring {
-		scores = append(scores, float64(at.Sign)*p.changeAt(point))
+		scores = append(scores, float64(at.Sign)*p.changeAt(point, ceiling))
 	}
 	return stats.OverSeeds(scores, stats.Real), at
 }

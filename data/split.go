@@ -107,3 +107,37 @@ func gcd(a, b int) int {
 	}
 	return a
 }
+
+// MakeRoomFor exchanges rows between roles, so that each swap's Removed row is trained on and its
+// Added row, unless negative, is spare. They come first in their lists, so smaller splits still nest.
+func (s *Set) MakeRoomFor(split *Split, swaps []Swap) error {
+	roles := [][]int32{split.Train, split.Spare, split.Validation}
+	if s.Test == nil {
+		roles = append(roles, split.Test)
+	}
+	const train, spare = 0, 1
+	placed := [2]int{}
+	for _, swap := range swaps {
+		for role, row := range []int32{swap.Removed, swap.Added} {
+			switch other := train + spare - role; {
+			case role == spare && row < 0 || slices.Contains(roles[role][:placed[role]], row):
+				continue
+			case row < 0 || int(row) >= s.Train.Len():
+				return fault.Input("--swap-rows has row %d, and the data's rows are 0 to %d", row, s.Train.Len()-1)
+			case slices.Contains(roles[other][:placed[other]], row):
+				return fault.Input("--swap-rows both removes and adds row %d", row)
+			case placed[role] == len(roles[role]):
+				return fault.Input("--swap-rows names more rows than the split's %d for training and %d spare", len(split.Train), len(split.Spare))
+			}
+			for _, rows := range roles {
+				if at := slices.Index(rows, row); at >= 0 {
+					rows[at], roles[role][placed[role]] = roles[role][placed[role]], row
+					break
+				}
+			}
+			placed[role]++
+		}
+	}
+	slices.Sort(split.Test)
+	return nil
+}

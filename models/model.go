@@ -104,6 +104,22 @@ func (m Model) Build(scope *model.Scope, x *graph.Node, config Config) *graph.No
 	return m.build(layers{scope, config, m.name}, x)
 }
 
+// IsLinear reports whether the outputs are linear in the weights, so that both losses are convex.
+func (m Model) IsLinear() bool { return m.name == Linear().name }
+
+// Roughness names what keeps the loss from being a mean of smooth functions of one example each, or is "".
+func (m Model) Roughness(activation Activation) string {
+	switch {
+	case m.IsLinear() || strings.HasPrefix(m.name, "deep-linear"):
+		return ""
+	case activation == ReLU:
+		return "ReLU is not smooth"
+	case !m.dense:
+		return "max-pooling is not smooth, and batch norm ties the examples together"
+	}
+	return ""
+}
+
 // CanStack reports whether Config.Stacked applies.
 func (m Model) CanStack() bool { return m.dense }
 

@@ -22,9 +22,10 @@ func (e *Executor) nextCheckpoint(lastWrite time.Duration) time.Time {
 
 // checkpoint is an unfinished run: its state, and what it has recorded so far.
 type checkpoint struct {
-	Step   int            `json:"step"`
-	Path   [][]Separation `json:"path,omitempty"`
-	Epochs []Epoch        `json:"epochs,omitempty"`
+	Step    int             `json:"step"`
+	Path    [][]Separation  `json:"path,omitempty"`
+	Swapped []SwappedLosses `json:"swapped_path,omitempty"`
+	Epochs  []Epoch         `json:"epochs,omitempty"`
 	// Snapshots counts those of a base run that are in the file.
 	Snapshots int `json:"snapshots"`
 
@@ -47,7 +48,7 @@ func (r *running) saveCheckpoint() error {
 	if r.folder == nil {
 		return nil
 	}
-	started, saved := time.Now(), checkpoint{Step: r.state.step, Path: r.record.Path, Epochs: r.record.Epochs}
+	started, saved := time.Now(), checkpoint{Step: r.state.step, Path: r.record.Path, Swapped: r.record.SwappedPath, Epochs: r.record.Epochs}
 	file := tensor.File{Tensors: map[string]tensor.Tensor{}}
 	for i, t := range r.state.tensors() {
 		file.Tensors[stateName(i)] = t
@@ -104,7 +105,7 @@ func (e *Executor) readCheckpoint(run Run) (*checkpoint, error) {
 
 func (r *running) resume() {
 	r.state, r.record.Path, r.record.Epochs = r.checkpoint.state, r.checkpoint.Path, r.checkpoint.Epochs
-	r.record.Observed = r.checkpoint.observed
+	r.record.Observed, r.record.SwappedPath = r.checkpoint.observed, r.checkpoint.Swapped
 	for i, variables := range r.checkpoint.snapshots {
 		r.base[i].keep(variables, nil)
 	}

@@ -45,6 +45,7 @@ type Executor struct {
 	hasTurn      bool
 	folder       *runfolder.Folder
 	guessingLoss float64
+	rows         int  // In the training file.
 	heldOut      bool // The test rows come from the training file.
 }
 
@@ -53,17 +54,22 @@ const snapshotsAlongTheWay = 10
 // NewExecutor checks the recipe against the data and the machine, and compiles it.
 // It touches no folder yet. Close it when done.
 func NewExecutor(ctx context.Context, set *data.Set, recipe Recipe, job Job, options Options) (*Executor, error) {
-	if err := cmp.Or(notNegative("workers", options.Workers), options.checkShard()); err != nil {
+	if err := cmp.Or(notNegative("workers", options.Workers), options.checkShard(), job.Swapping.Check()); err != nil {
 		return nil, err
 	}
 	t, err := newTrainer(set, recipe, job)
 	if err != nil {
 		return nil, err
 	}
-	if swaps := t.split.Swaps(); job.Neighbors < 0 || job.Neighbors > swaps {
-		return nil, fault.Input("--neighbors is %d, but this data allows only %d different swaps", job.Neighbors, swaps)
+	if job.Swapping.Kind == Worst {
+		if t.swaps, err = worstSwaps(ctx, set, recipe, job.Neighbors, options); err != nil {
+			return nil, err
+		}
 	}
-	e := &Executor{trainer: t, job: job, options: options, snapshots: []int{t.recipe.Steps}, heldOut: set.Test == nil, pool: newPool()}
+	if t.forcedLate = job.Swapping.At == Late; job.Swapping.At != "" {
+		t.forced = t.forcedPositions()
+	}
+	e := &Executor{trainer: t, job: job, options: options, snapshots: []int{t.recipe.Steps}, rows: set.Train.Len(), heldOut: set.Test == nil, pool: newPool()}
 	if options.in != nil {
 		e.pool = options.in.study.pool
 	}
@@ -100,6 +106,12 @@ func (e *Executor) Close() error {
 
 // Split returns the rows' roles.
 func (e *Executor) Split() *data.Split { return e.trainer.split }
+
+// Labels returns the label that each row of the training file is trained under.
+func (e *Executor) Labels() []int32 { return e.trainer.labels }
+
+// Seen returns the places in Split.Train of the rows that a seed trains on, in a job with a Subset.
+func (e *Executor) Seen(seed uint64) []int32 { return e.trainer.subset(seed) }
 
 // Snapshots returns the steps after which runs are compared with their base. The last is the run's end.
 func (e *Executor) Snapshots() []int { return slices.Clone(e.snapshots) }

@@ -125,7 +125,7 @@ func dataName(source data.Source) string {
 // rowTables record the split: each row of the training file, and those used of a separate test set.
 func (e *Executor) rowTables() []Table {
 	split := e.trainer.split
-	roles := make([]string, len(e.trainer.train.slots))
+	roles := make([]string, e.rows)
 	assign := func(role string, rows []int32) {
 		for _, row := range rows {
 			roles[row] = role
@@ -146,7 +146,7 @@ func (e *Executor) rowTables() []Table {
 	}
 	if e.trainer.noisyTest != nil {
 		tables[0].Rows[0] = append(tables[0].Rows[0], "noisy_label")
-		for row, label := range e.trainer.train.labels {
+		for row, label := range e.trainer.labels {
 			class := runfolder.Text(e.trainer.inputs.Classes[label])
 			if roles[row] == "test" {
 				class = "" // Its noisy copy is drawn apart.

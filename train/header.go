@@ -88,6 +88,7 @@ func (e *Executor) describe(ctx context.Context, set *data.Set) error {
 		},
 		Steps: t.recipe.Steps, Parameters: t.network.parameterCount(),
 	}
+	e.header.Recipe.TrainSize = len(t.split.Train) // Not that of a subset.
 	if t.backend.Label != backend.Go {
 		e.header.Environment.Plugin, e.header.Environment.Stack = t.backend.Plugin, e.stack
 	}

@@ -8,6 +8,10 @@ type Job struct {
 	Coupled bool
 	// Neighbors is how many swaps the runs use: a Neighbor's Draw is below it.
 	Neighbors int
+	Swapping  Swapping
+	// Subset, if positive, is the share of the training rows that each seed draws for itself.
+	// An epoch is then a pass over those.
+	Subset float64
 
 	Scramble Scramble  // Replaces the inputs, in training and in testing.
 	Fit      *FitRule  // Follows the fit to the training set from epoch to epoch.
@@ -15,13 +19,16 @@ type Job struct {
 }
 
 // logsEpochs also means that a run keeps its last checkpoint, and that a longer one continues it.
-func (j Job) logsEpochs() bool { return !j.Coupled && j.Observer == nil }
+func (j Job) logsEpochs() bool { return !j.Coupled && j.Observer == nil && j.Subset == 0 }
 
 // isOneModel is set where the run's weights are the point of the job.
 func (j Job) isOneModel() bool { return j.logsEpochs() && j.Fit == nil }
 
 // jobSettings are those of a job that change what its runs record.
 type jobSettings struct {
+	Swapping
+	Forced   int      `json:"neighbors,omitzero"` // Forced rows change every run's order.
+	Subset   float64  `json:"subset,omitzero"`
 	Inputs   Scramble `json:"inputs,omitzero"`
 	FitAt    float64  `json:"fit_at,omitzero"`
 	StopAt   float64  `json:"stop_at,omitzero"`
@@ -29,7 +36,10 @@ type jobSettings struct {
 }
 
 func (j Job) settings() jobSettings {
-	s := jobSettings{Inputs: j.Scramble}
+	s := jobSettings{Swapping: j.Swapping, Subset: j.Subset, Inputs: j.Scramble}
+	if j.Swapping.At != "" {
+		s.Forced = j.Neighbors
+	}
 	if j.Fit != nil {
 		s.FitAt, s.StopAt = j.Fit.Accuracy, j.Fit.StopAt
 	}

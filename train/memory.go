@@ -55,9 +55,13 @@ func (e *Executor) workersThatFit(set *data.Set, device *backend.Backend, wanted
 
 func (e *Executor) checkRecordsFit(runs int) error {
 	const bytesPerScore = 12
-	needed, total := float64(runs)*float64(e.trainer.recipe.TestSize)*bytesPerScore, float64(memory.TotalMemory())
+	scores := e.trainer.recipe.TestSize
+	if e.job.Subset > 0 {
+		scores += 2 * len(e.trainer.split.Train)
+	}
+	needed, total := float64(runs)*float64(scores)*bytesPerScore, float64(memory.TotalMemory())
 	if total > 0 && needed > total/2 {
-		return fault.Input("the test scores of %d runs need %.1f GB, over half of this machine's memory: "+
+		return fault.Input("the scores of %d runs need %.1f GB, over half of this machine's memory: "+
 			"ask for fewer runs or a smaller --test-size", runs, needed/gigabyte)
 	}
 	return nil

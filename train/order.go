@@ -3,7 +3,6 @@ package train
 import (
 	"slices"
 
-	"github.com/ballast/ballast/data"
 	"github.com/ballast/ballast/internal/random"
 )
 
@@ -22,6 +21,9 @@ type batchOrder struct {
 	batchSize int
 	sampling  Sampling
 	seed      uint64
+	// The first epoch visits the forced positions first or, if forcedLate, last.
+	forced     map[int32]bool
+	forcedLate bool
 }
 
 // epoch returns the positions in rows that an epoch visits. The full batch is never shuffled.
@@ -32,7 +34,12 @@ func (o batchOrder) epoch(number int) []int32 {
 	}
 	stream := random.Stream(o.seed, random.Order, number)
 	if o.sampling != Replacement {
-		return random.Permutation(stream, len(o.rows))
+		positions = random.Permutation(stream, len(o.rows))
+		if number == 0 && o.forced != nil {
+			turn := func(position int32) int { return map[bool]int{true: 1}[o.forced[position] == o.forcedLate] }
+			slices.SortStableFunc(positions, func(a, b int32) int { return turn(a) - turn(b) })
+		}
+		return positions
 	}
 	for i := range positions {
 		positions[i] = stream.Int32N(int32(len(o.rows)))
@@ -67,8 +74,8 @@ func (o batchOrder) firstDraws() map[int32]int {
 }
 
 // swapped returns the same order with the added row in the removed row's place.
-func (o batchOrder) swapped(swap data.Swap) batchOrder {
+func (o batchOrder) swapped(swap Swap) batchOrder {
 	o.rows = slices.Clone(o.rows)
-	o.rows[slices.Index(o.rows, swap.Removed)] = swap.Added
+	o.rows[slices.Index(o.rows, swap.Removed)] = swap.row
 	return o
 }

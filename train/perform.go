@@ -84,6 +84,14 @@ func (r *running) train(ctx context.Context) (err error) {
 		if step < r.state.step { // Before the fork.
 			own = base
 		}
+		if r.record.Run.Change == Neighbor && step < t.recipe.Steps && len(r.record.SwappedPath) == i {
+			losses, err := t.swappedLosses(ctx, r.record.Run, base, own)
+			if err != nil {
+				return err
+			} else if losses.areFinite() {
+				r.record.SwappedPath = append(r.record.SwappedPath, losses)
+			}
+		}
 		r.record.Path = append(r.record.Path, t.network.separations(base, own))
 	}
 	return nil
@@ -153,6 +161,12 @@ func (r *running) score(ctx context.Context) (err error) {
 		if record.Train = new(onTrain.Metrics()); r.job.Fit != nil && err == nil {
 			record.Fit = new(t.fitOf(t.split.Train, onTrain))
 		}
+		if r.job.Subset > 0 {
+			record.TrainScores = onTrain
+		}
+		if r.job.Coupled && err == nil {
+			record.TrainClipped, err = new(onTrain.Clipped().Metrics().Loss), r.scoreAlong(ctx)
+		}
 		if t.split.Validation != nil {
 			record.Validation = new(scores(model, t.train, t.split.Validation).Metrics())
 		}
@@ -161,12 +175,14 @@ func (r *running) score(ctx context.Context) (err error) {
 			record.NoisyTest = new(record.NoisyTestScores.Metrics())
 		}
 	case Neighbor:
-		swap := t.swap(record.Run)
-		rows := []int32{swap.Removed, swap.Added}
-		theirs, own := scores(base.value, t.train, rows).Losses, scores(model, t.train, rows).Losses
-		if err == nil {
-			record.Swapped = &SwappedLosses{theirs[0], theirs[1], own[0], own[1]}
+		if err != nil {
+			return err
 		}
+		losses, err := t.swappedLosses(ctx, record.Run, base.value, model)
+		if record.Swapped = &losses; err == nil && !losses.areFinite() {
+			return overflowOn(t.swap(record.Run).Added, t.train)
+		}
+		return err
 	}
 	return err
 }

@@ -95,8 +95,8 @@ func (r Recipe) sizes(spareRows bool) data.Sizes {
 
 // resolve fills in the sizes, the steps and the optimizer's defaults, and zeroes what is not used,
 // so that recipes which give the same runs are equal.
-func (r Recipe) resolve(split *data.Split) (Recipe, error) {
-	r.TrainSize, r.TestSize, r.BatchSize = len(split.Train), len(split.Test), min(r.BatchSize, len(split.Train))
+func (r Recipe) resolve(trainSize, testSize int) (Recipe, error) {
+	r.TrainSize, r.TestSize, r.BatchSize = trainSize, testSize, min(r.BatchSize, trainSize)
 	if r.Steps > 0 {
 		r.Epochs = 0
 	} else if r.Steps = r.stepsIn(r.Epochs); r.Steps > maxSteps {

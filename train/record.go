@@ -19,6 +19,12 @@ type Record struct {
 	TestScores      Scores  `json:"-"`
 	NoisyTestScores Scores  `json:"-"`
 	Epochs          []Epoch `json:"epochs,omitempty"`
+	// TrainScores are those on each of Split.Train, seen or not, in a job with a Subset.
+	TrainScores Scores `json:"-"`
+	// Along has a coupled base run's scores at each snapshot but the last, and TrainClipped its final
+	// training loss with each example's cut off at 1. Records from before these were kept lack them.
+	Along        []SampleScores `json:"-"`
+	TrainClipped *float64       `json:"train_clipped,omitempty"`
 	// Fit is that of the final weights to the whole training set, under a job's FitRule.
 	Fit *Fit `json:"fit,omitempty"`
 	// Observed holds a base run's measurements at each of Executor.ObservedSteps, or at those before it diverged.
@@ -30,6 +36,8 @@ type Record struct {
 	Path [][]Separation `json:"path,omitempty"`
 	// Swapped is set for a Neighbor.
 	Swapped *SwappedLosses `json:"swapped,omitempty"`
+	// SwappedPath is Swapped at each snapshot but the last, unless it is too short.
+	SwappedPath []SwappedLosses `json:"swapped_path,omitempty"`
 }
 
 // Performance is a run's final metrics. All but Test are for base runs only.
@@ -81,6 +89,10 @@ type SwappedLosses struct {
 	BaseOnAdded       float64 `json:"base_on_added"`
 	NeighborOnRemoved float64 `json:"neighbor_on_removed"`
 	NeighborOnAdded   float64 `json:"neighbor_on_added"`
+}
+
+func (s SwappedLosses) areFinite() bool {
+	return isFinite(s.BaseOnRemoved + s.BaseOnAdded + s.NeighborOnRemoved + s.NeighborOnAdded)
 }
 
 // separations compares two sets of weights layer by layer. Running statistics do not count.

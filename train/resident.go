@@ -5,13 +5,14 @@ import (
 
 	"github.com/ballast/ballast/data"
 	"github.com/ballast/ballast/internal/backend"
+	"github.com/ballast/ballast/internal/random"
 	"github.com/ballast/ballast/internal/tensor"
 )
 
 // residentExamples are the rows of a file that runs need, on the device as they were stored.
 // A view of them is a list of rows.
 type residentExamples struct {
-	tensors []tensor.Tensor // Only the shapes: of the features, then of the labels or targets.
+	tensors []tensor.Tensor // Only the shapes: of the features, then of the labels or targets, then of any weights in the loss.
 	buffers backend.Resident
 	rows    []int32 // In ascending order.
 	slots   []int32 // For each row of the file, its place in rows.
@@ -21,27 +22,41 @@ type residentExamples struct {
 
 // upload puts some rows on the device, until the scorer is freed. Unlabelled ones get zeros.
 func (s *scorer) upload(examples *data.Examples, rows []int32, file string) (*residentExamples, error) {
-	return s.uploadScrambled(examples, rows, file, scrambler{})
+	return s.uploadContent(examples, residentContent{rows: rows, labels: examples.Labels, file: file})
 }
 
-func (s *scorer) uploadScrambled(examples *data.Examples, rows []int32, file string, scramble scrambler) (*residentExamples, error) {
-	r := &residentExamples{rows: slices.Compact(slices.Sorted(slices.Values(rows))), slots: make([]int32, examples.Len()), file: file}
+// residentContent is a view of a file.
+type residentContent struct {
+	rows []int32
+	// copies are rows of the file that stand a second time, numbered after its end, under labels of their own.
+	copies   []int32
+	labels   []int32
+	scramble scrambler
+	file     string
+}
+
+func (s *scorer) uploadContent(examples *data.Examples, content residentContent) (*residentExamples, error) {
+	count := examples.Len()
+	r := &residentExamples{rows: slices.Compact(slices.Sorted(slices.Values(content.rows))), slots: make([]int32, count+len(content.copies)), file: content.file}
+	sources := slices.Clone(r.rows)
 	for slot, row := range r.rows {
-		r.slots[row] = int32(slot)
+		if r.slots[row] = int32(slot); int(row) >= count {
+			sources[slot] = content.copies[int(row)-count]
+		}
 	}
 	var features tensor.Tensor
 	if examples.Pixels != nil {
-		features = pickRows(examples.Pixels, r.rows, examples.Width())
+		features = pickRows(examples.Pixels, sources, examples.Width())
 	} else {
-		features = pickRows(examples.Values, r.rows, examples.Width())
+		features = pickRows(examples.Values, sources, examples.Width())
 	}
-	if err := s.hold(r, scramble.apply(features, r.rows)); err != nil {
+	if err := s.hold(r, content.scramble.apply(features, sources)); err != nil {
 		return nil, err
 	}
 	if outputs := s.inputs.Outputs(); s.inputs.IsRegression() {
-		return r, s.hold(r, pickRows(orZeros(examples.Targets, examples.Len()*outputs), r.rows, outputs))
+		return r, s.hold(r, pickRows(orZeros(examples.Targets, count*outputs), sources, outputs))
 	}
-	return s.relabel(r, orZeros(examples.Labels, examples.Len()))
+	return s.relabel(r, orZeros(content.labels, count))
 }
 
 // relabel returns the same features under other labels.
@@ -66,9 +81,9 @@ func (r *residentExamples) toSlots(rows []int32) []int32 {
 	return rows
 }
 
-// pickRows takes distinct rows in ascending order.
+// pickRows copies nothing if it is asked for every row in order.
 func pickRows[T tensor.Element](values []T, rows []int32, width int) tensor.Tensor {
-	if len(rows)*width < len(values) {
+	if !slices.Equal(rows, random.Sequence(len(values)/width)) {
 		picked := make([]T, 0, len(rows)*width)
 		for _, row := range rows {
 			picked = append(picked, values[int(row)*width:][:width]...)

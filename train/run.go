@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/ballast/ballast/data"
 	"github.com/ballast/ballast/internal/random"
 	"github.com/ballast/ballast/internal/tensor"
 )
@@ -29,7 +28,7 @@ const NudgeSize = 1e-5
 type Run struct {
 	Seed   uint64 `json:"seed"`
 	Change Change `json:"change"`
-	// Draw numbers the runs of one seed and change from 0. A Neighbor's is the k of Split.Swap.
+	// Draw numbers the runs of one seed and change from 0. A Neighbor's is its place in Executor.Swaps.
 	Draw int `json:"draw"`
 }
 
@@ -41,10 +40,21 @@ func (r Run) String() string {
 	return fmt.Sprintf("seed-%d-%s-%d", r.Seed, r.Change, r.Draw)
 }
 
-func (t *trainer) swap(r Run) data.Swap { return t.split.Swap(r.Draw) }
+func (t *trainer) swap(r Run) Swap { return t.swaps[r.Draw] }
 
 func (t *trainer) order(seed uint64) batchOrder {
-	return batchOrder{t.split.Train, t.recipe.BatchSize, t.recipe.Sampling, seed}
+	o := batchOrder{rows: t.split.Train, batchSize: t.recipe.BatchSize, sampling: t.recipe.Sampling, seed: seed, forced: t.forced, forcedLate: t.forcedLate}
+	if t.recipe.TrainSize < len(o.rows) {
+		o.rows = t.subset(seed)
+		for i, position := range o.rows {
+			o.rows[i] = t.split.Train[position]
+		}
+	}
+	return o
+}
+
+func (t *trainer) subset(seed uint64) []int32 {
+	return random.Permutation(random.Stream(seed, random.Subset, 0), len(t.split.Train))[:t.recipe.TrainSize]
 }
 
 // chanceOf returns the batches and the other random choices that the run sees.

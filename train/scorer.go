@@ -41,6 +41,15 @@ func (s Scores) Metrics() Metrics {
 	return metrics
 }
 
+// Clipped returns the scores with each loss cut off at 1, for theorems that need a bounded loss.
+func (s Scores) Clipped() Scores {
+	s.Losses = slices.Clone(s.Losses)
+	for i, loss := range s.Losses {
+		s.Losses[i] = min(loss, 1)
+	}
+	return s
+}
+
 func (s Scores) errors() (count int) {
 	for _, wrong := range s.Wrong {
 		count += int(wrong)

@@ -28,7 +28,7 @@ func (t *trainer) stackSize(job Job, asked int, device *backend.Backend) (int, e
 		return 0, fault.Input("--stack is for linear, mlp and deep-linear, without --dropout, --augment, --noise or --perturb")
 	case asked > 0:
 		return asked, nil
-	case !device.IsGPU || !job.Coupled || !t.recipe.canStack():
+	case !device.IsGPU || !job.Coupled && job.Subset == 0 || !t.recipe.canStack():
 		return 1, nil
 	}
 	const most, deviceBytes = 256, 1e9 // A gigabyte fits any GPU, and is enough work to fill a large one.

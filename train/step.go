@@ -123,6 +123,9 @@ func (t *trainer) oneStep(u *update, model boundNetwork, examples nodes, parts [
 	u.f = objective{weightDecay: t.recipe.WeightDecay, stacked: model.config.Stacked, loss: func(weights nodes) (*graph.Node, nodes) {
 		outputs, statistics := model.apply(slices.Concat(weights, variables[1]), x, key)
 		losses := t.recipe.Loss.perExample(graph.ReshapeWithShape(outputs, targets.Shape()), targets)
+		if len(examples) > 2 { // Removed rows have no weight.
+			losses = graph.Mul(losses, like(losses, graph.Reshape(graph.Gather(examples[2], graph.Reshape(rows, -1, 1)), -1)))
+		}
 		return graph.ReduceMean(graph.Reshape(losses, rows.Shape().Dimensions...), -1), statistics
 	}}
 	u.here = u.f.at(variables[0])

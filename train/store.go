@@ -24,6 +24,8 @@ func (e *Executor) storeRecord(record *Record) error {
 	file := tensor.File{Note: string(note), Tensors: map[string]tensor.Tensor{}}
 	record.TestScores.store("test", file)
 	record.NoisyTestScores.store("noisy_test", file)
+	record.TrainScores.store("train", file)
+	storeAlong(record.Along, file)
 	storeObserved(record.Observed, file)
 	return e.folder.WriteTensors(e.runFile(record.Run, ""), file)
 }
@@ -42,6 +44,7 @@ func (e *Executor) loadRecord(record *Record) bool {
 		return false
 	}
 	stored.TestScores, stored.NoisyTestScores = loadScores("test", file), loadScores("noisy_test", file)
+	stored.TrainScores, stored.Along = loadScores("train", file), loadAlong(file)
 	if stored.Observed = loadObserved(file); stored.Usable() && len(stored.Observed) < e.observationsBy(stored.Run, math.MaxInt) {
 		return false
 	}

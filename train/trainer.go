@@ -1,6 +1,7 @@
 package train
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ballast/ballast/data"
@@ -19,6 +20,10 @@ type trainer struct {
 	lossScale float64
 	given     []tensor.Tensor // The variables in the recipe's Init file.
 
+	labels      []int32 // The training file's, as they are trained on.
+	swaps       []Swap
+	forced      map[int32]bool // See batchOrder.
+	forcedLate  bool
 	trueLabels  []int32 // The training file's, before any label noise.
 	train, test *residentExamples
 	noisyTest   *residentExamples // Nil without label noise.
@@ -36,12 +41,24 @@ func newTrainer(set *data.Set, recipe Recipe, job Job) (t *trainer, err error) {
 	if err := recipe.checkAgainst(set.Schema); err != nil {
 		return nil, err
 	}
-	t = &trainer{lossScale: 1, trueLabels: set.Train.Labels}
+	t = &trainer{lossScale: 1, labels: set.Train.Labels, trueLabels: set.Train.Labels}
 	if t.split, err = set.Split(recipe.sizes(job.Coupled)); err != nil {
 		return nil, err
 	}
-	if recipe, err = recipe.resolve(t.split); err != nil {
+	if err := set.MakeRoomFor(t.split, job.Swapping.Rows); err != nil {
 		return nil, err
+	}
+	trainSize := len(t.split.Train)
+	if job.Subset > 0 {
+		if trainSize = int(math.Round(job.Subset * float64(trainSize))); trainSize < 1 || trainSize >= len(t.split.Train) {
+			return nil, fault.Input("--subset %g of %d training rows must leave some rows in and some out", job.Subset, len(t.split.Train))
+		}
+	}
+	if recipe, err = recipe.resolve(trainSize, len(t.split.Test)); err != nil {
+		return nil, err
+	}
+	if recipe.LabelNoise > 0 {
+		t.labels, _ = set.NoisyLabels(recipe.LabelNoise, recipe.DataSeed)
 	}
 	for _, target := range set.Train.Targets {
 		t.lossScale = max(t.lossScale, target*target)
@@ -50,7 +67,10 @@ func newTrainer(set *data.Set, recipe Recipe, job Job) (t *trainer, err error) {
 	if t.scorer, err = newScorer(recipe, fitPreprocessing(set, t.split.Train, recipe)); err == nil && recipe.Init != "" {
 		t.given, err = t.network.readWeights(recipe.Init)
 	}
-	return t, err
+	if err != nil {
+		return nil, err
+	}
+	return t, t.planSwaps(set, job)
 }
 
 // on returns a trainer that has the data on a device. Free it when done, even after an error.
@@ -65,29 +85,37 @@ func (t *trainer) on(device *backend.Backend, set *data.Set, job Job, stack int)
 }
 
 func (t *trainer) load(set *data.Set, job Job) (err error) {
-	rows := slices.Concat(t.split.Train, t.split.Validation, t.split.Spare[:min(job.Neighbors, len(t.split.Spare))])
-	scramble := newScrambler(job.Scramble, set, t.split.Train, t.recipe)
-	if t.train, err = t.uploadScrambled(set.Train, rows, "data", scramble); err != nil {
-		return err
+	content := residentContent{
+		rows: slices.Concat(t.split.Train, t.split.Validation), labels: slices.Clip(t.labels), file: "data",
+		scramble: newScrambler(job.Scramble, set, t.split.Train, t.recipe),
 	}
-	testFile := "test data"
-	scramble.part = 1
-	if set.Test == nil {
-		testFile = "data"
-	}
-	if t.test, err = t.uploadScrambled(set.TestExamples(), t.split.Test, testFile, scramble); err != nil {
-		return err
-	}
-	if t.recipe.LabelNoise > 0 {
-		trainLabels, testLabels := set.NoisyLabels(t.recipe.LabelNoise, t.recipe.DataSeed)
-		if t.train, err = t.relabel(t.train, trainLabels); err != nil {
-			return err
-		}
-		if t.noisyTest, err = t.relabel(t.test, testLabels); err != nil {
-			return err
+	for _, swap := range t.swaps {
+		if content.rows = append(content.rows, swap.row); swap.row != swap.Added {
+			content.copies, content.labels = append(content.copies, swap.Added), append(content.labels, swap.label)
 		}
 	}
-	return nil
+	if t.train, err = t.uploadContent(set.Train, content); err != nil {
+		return err
+	}
+	if job.Swapping.Kind == Remove {
+		weights := slices.Repeat([]float64{1}, len(t.train.rows))
+		for _, swap := range t.swaps {
+			weights[t.train.slots[swap.row]] = 0
+		}
+		if err := t.hold(t.train, tensor.Of(weights, len(weights), 1)); err != nil {
+			return err
+		}
+	}
+	test := set.TestExamples()
+	content = residentContent{rows: t.split.Test, labels: test.Labels, file: "test data", scramble: content.scramble}
+	if content.scramble.part = 1; set.Test == nil {
+		content.file = "data"
+	}
+	if t.test, err = t.uploadContent(test, content); err == nil && t.recipe.LabelNoise > 0 {
+		_, labels := set.NoisyLabels(t.recipe.LabelNoise, t.recipe.DataSeed)
+		t.noisyTest, err = t.relabel(t.test, labels)
+	}
+	return err
 }
 
 func (t *trainer) free() {

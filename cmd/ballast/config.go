@@ -51,7 +51,13 @@ func withConfig(parser *kong.Kong, args []string) ([]string, error) {
 		case !known[name] || name == "config" || name == "help":
 			return nil, fmt.Errorf("--config %s: the key %q is unknown; keys are the flags' names", path, name)
 		case wanted[name] && !overridden[name]:
-			args = append(args, "--"+name+"="+settings[name])
+			values := settings[name]
+			if name != "vary" && name != "fail-if" { // Those two are repeated instead.
+				values = []string{strings.Join(values, ",")}
+			}
+			for _, value := range values {
+				args = append(args, "--"+name+"="+value)
+			}
 		}
 	}
 	return args, nil
@@ -69,7 +75,7 @@ func flagNames(command *kong.Node) map[string]bool {
 }
 
 // readConfig returns a TOML file's values as a flag would have them, under the flags' names.
-func readConfig(path string) (map[string]string, error) {
+func readConfig(path string) (map[string][]string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -93,7 +99,7 @@ func readConfig(path string) (map[string]string, error) {
 	if len(values) == 0 {
 		return nil, errors.New("it has no settings")
 	}
-	settings := map[string]string{}
+	settings := map[string][]string{}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		name := strings.ReplaceAll(strings.ToLower(key), "_", "-")
 		if _, twice := settings[name]; twice {
@@ -107,9 +113,9 @@ func readConfig(path string) (map[string]string, error) {
 			for _, item := range value {
 				items = append(items, fmt.Sprint(item))
 			}
-			settings[name] = strings.Join(items, ",")
+			settings[name] = items
 		default:
-			settings[name] = fmt.Sprint(value)
+			settings[name] = []string{fmt.Sprint(value)}
 		}
 	}
 	return settings, nil

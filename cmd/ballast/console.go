@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -48,12 +49,17 @@ func (c *console) print(text string) error {
 	return err
 }
 
-func (c *console) printJSON(result train.Report, warnings []string) error {
+// printJSON also tells of the result's warnings, on stderr.
+func (c *console) printJSON(result train.Report, _ ...[]string) error {
 	text, err := runfolder.EncodeJSON(result)
 	if err != nil {
 		return err
 	}
-	for _, warning := range warnings {
+	var listed struct{ Warnings []string }
+	if err := json.Unmarshal(text, &listed); err != nil {
+		return err
+	}
+	for _, warning := range listed.Warnings {
 		c.announce("warning: " + warning)
 	}
 	return c.print(string(text))

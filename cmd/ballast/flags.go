@@ -99,7 +99,12 @@ type job struct {
 }
 
 // prepare checks the flags, and only then reads the data.
-func (f *recipeFlags) prepare(ctx context.Context, screen *console) (j job, err error) {
+func (f *recipeFlags) prepare(ctx context.Context, screen *console) (job, error) {
+	return f.prepareWith(ctx, screen, map[string]*data.Set{})
+}
+
+// prepareWith reads only data that is not among the sets yet.
+func (f *recipeFlags) prepareWith(ctx context.Context, screen *console, sets map[string]*data.Set) (j job, err error) {
 	if j.recipe, err = f.recipe(); err != nil {
 		return j, err
 	}
@@ -110,10 +115,15 @@ func (f *recipeFlags) prepare(ctx context.Context, screen *console) (j job, err 
 	if err := setPositive(&j.options.Stack, f.Stack, "stack"); err != nil {
 		return j, err
 	}
-	if j.set, err = data.Load(ctx, f.source(j.recipe.Loss == train.MSE), f.dataOptions(screen)); err != nil {
-		return j, err
+	source := f.source(j.recipe.Loss == train.MSE)
+	key := fmt.Sprintf("%#v", source)
+	if j.set = sets[key]; j.set == nil {
+		if j.set, err = data.Load(ctx, source, f.dataOptions(screen)); err != nil {
+			return j, err
+		}
+		sets[key] = j.set
+		screen.announce(j.set.String())
 	}
-	screen.announce(j.set.String())
 	if ignored := j.recipe.Ignored(); ignored != "" {
 		screen.announce(fmt.Sprintf("%s is ignored by --optimizer %s", ignored, j.recipe.Optimizer))
 	}

@@ -56,6 +56,9 @@ func TestFoldersOfFormat1StillOpen(t *testing.T) {
 		}
 	}
 
+	if status, stdout, stderr := ballast(t, "compare testdata/format-1/stability testdata/format-1/train"); status != 0 || !strings.Contains(stdout, "gap.loss") {
+		t.Errorf("compare: exit %d, %q", status, stderr)
+	}
 	var scored struct{ Test struct{ Loss float64 } }
 	_, stdout, _ := ballast(t, "eval testdata/format-1/train --json")
 	testkit.Check(t, json.Unmarshal([]byte(stdout), &scored))

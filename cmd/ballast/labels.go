@@ -15,7 +15,7 @@ type labelsCommand struct {
 	Seeds      int       `group:"Audit" default:"4" help:"Seeds that each condition is trained under."`
 	FitAt      float64   `group:"Audit" default:"0.999" help:"Training accuracy that counts as a fit."`
 	StopAtFit  bool      `group:"Audit" help:"End each run at the fit, instead of at the recipe's length."`
-	recipeFlags
+	jobFlags
 }
 
 func (c *labelsCommand) Run(ctx context.Context, screen *console) error {
@@ -31,18 +31,7 @@ func (c *labelsCommand) Run(ctx context.Context, screen *console) error {
 	if err := plan.Check(); err != nil {
 		return err
 	}
-	j, err := c.prepare(ctx, screen)
-	if err != nil {
-		return err
-	}
-	result, err := audit.Labels(ctx, j.set, j.recipe, plan, j.options)
-	if err != nil {
-		return err
-	}
-	if c.JSON {
-		return screen.printJSON(result, result.Warnings)
-	}
-	return screen.print(labelsSummary(result))
+	return task[*audit.LabelsResult]{"labels", plan.Runs(), planned(plan, audit.Labels), labelsSummary}.perform(ctx, screen, &c.jobFlags)
 }
 
 func labelsSummary(r *audit.LabelsResult) string {

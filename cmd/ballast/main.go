@@ -23,17 +23,19 @@ type commands struct {
 	Eval    evalCommand    `cmd:"" help:"Score a trained model on labelled data."`
 	Predict predictCommand `cmd:"" help:"Print a trained model's predictions as CSV."`
 	Audit   struct {
-		Stability stabilityCommand `cmd:"" help:"Measure how much the model depends on any one training example."`
-		Labels    labelsCommand    `cmd:"" help:"See whether the recipe fits random labels as well as true ones."`
+		Stability    stabilityCommand    `cmd:"" help:"Measure how much the model depends on any one training example."`
+		Labels       labelsCommand       `cmd:"" help:"See whether the recipe fits random labels as well as true ones."`
+		Memorization memorizationCommand `cmd:"" help:"Find the examples that the model memorizes, and likely label errors."`
 		assumptionCommands
 	} `cmd:"" help:"Retrain a recipe many times to see how far it can be trusted."`
 	Data      dataCommands     `cmd:"" help:"Manage datasets."`
+	Compare   compareCommand   `cmd:"" help:"Set finished runs side by side."`
 	Reproduce reproduceCommand `cmd:"" help:"Check a paper's published figures."`
 	Backend   backendCommands  `cmd:"" help:"List, install and check backends."`
 	Version   versionCommand   `cmd:"" help:"Print the versions in this binary."`
 }
 
-const exitFailed, exitBadInput = 1, 2
+const exitFailed, exitBadInput, exitGate = 1, 2, 3
 
 func main() {
 	if os.Getenv("GOGC") == "" {
@@ -54,6 +56,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return 0
 	case err == nil:
 		return 0
+	case errors.Is(err, errGate):
+		screen.notify(strings.ReplaceAll(err.Error(), "\n", "; "))
+		return exitGate
 	case ctx.Err() != nil:
 		screen.notify("interrupted; the same command resumes")
 		return exitFailed

@@ -81,6 +81,21 @@ func TestBadInputGivesOneLineAndExit2(t *testing.T) {
 		"audit labels --label-noise 0.2":                          "--corruption",
 		"audit labels --train-size 6001":                          "6000",
 		"audit labels --loss mse --target y --data " + quantities: "takes classes",
+		"audit stability --fail-if stability.disagrement>0.02":    "disagreement",
+		"audit stability --vary lr=0.1":                           "two or more",
+		"audit stability --vary lr=0.1,fast":                      "fast",
+		"audit stability --vary lr=0.1,-1":                        "--lr is -1",
+		"audit stability --vary workers=1,2":                      "not a flag of",
+		"audit stability --sizes 100":                             "two or more",
+		"audit stability --sizes 10,100":                          "at most 10",
+		"audit stability --sizes 100,6000":                        "spare",
+		"audit stability --swap other":                            "wrong-label",
+		"audit stability --swap-rows 6000":                        "0 to 5999",
+		"audit stability --swap-rows 1:2,2":                       "both removes and adds",
+		"audit stability --swap-at late --batch-size 9999":        "--batch-size",
+		"audit memorization --models 1":                           "--models is 1",
+		"audit memorization --subset 70":                          "fraction",
+		"compare testdata nowhere":                                "no result.json",
 		"reproduce zang":                                          "zhang",
 		"reproduce zhang --models vgg":                            "alexnet",
 		"reproduce zhang --data mnist-small":                      "not CIFAR-10",
@@ -102,6 +117,12 @@ func TestDivergenceGivesExit1(t *testing.T) {
 		if status != exitFailed || stdout != "" || !strings.Contains(stderr, "diverged at step 2") || !strings.Contains(stderr, "lower --lr") {
 			t.Errorf("%s: exit %d, stdout %q, stderr %q", command, status, stdout, stderr)
 		}
+	}
+}
+
+func TestAConditionThatHoldsGivesExit3(t *testing.T) {
+	if status, stdout, _ := ballast(t, "train --steps 1 --fail-if test.accuracy<0.99 --out "+t.TempDir()); status != 3 || stdout == "" {
+		t.Errorf("exit %d, stdout %q", status, stdout)
 	}
 }
 

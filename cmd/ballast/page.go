@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"text/tabwriter"
 
@@ -16,6 +17,8 @@ type page struct {
 	text    strings.Builder
 	columns *tabwriter.Writer
 }
+
+var trailingSpace = regexp.MustCompile(` +\n`)
 
 func blankPage() *page {
 	p := &page{}
@@ -41,13 +44,15 @@ func (p *page) finish(h train.Header, warnings []string) string {
 	if len(warnings) > 0 {
 		p.paragraph("Warning: " + strings.Join(warnings, ".\nWarning: ") + ".")
 	}
-	p.line("\nSaved in %s", h.Folder)
+	if h.Folder != "" {
+		p.line("\nSaved in %s", h.Folder)
+	}
 	return p.String()
 }
 
 func (p *page) String() string {
 	_ = p.columns.Flush() // A strings.Builder cannot fail.
-	return p.text.String()
+	return trailingSpace.ReplaceAllString(p.text.String(), "\n")
 }
 
 func formatMetrics(m train.Metrics, separator string) string {

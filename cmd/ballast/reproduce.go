@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/ballast/ballast/audit"
@@ -19,14 +21,16 @@ type reproduceCommand struct {
 	Shard shardFlag `group:"Running" placeholder:"I/N" help:"Do one share of the runs. In a Slurm job array: auto, or auto/N."`
 	Out   string    `group:"Running" placeholder:"DIR" help:"Run folder (default: one under runs/, named after the paper)."`
 	JSON  bool      `group:"Running" name:"json" help:"Print result.json instead of the table."`
+	gateFlags
 }
 
 func (c *reproduceCommand) Run(ctx context.Context, screen *console) error {
 	if c.Name == "" {
 		return screen.print(paperList())
 	}
+	gates, gateErr := c.gatesFor(reflect.TypeFor[reproduce.Result]())
 	options, err := c.options(screen)
-	if err != nil {
+	if err := cmp.Or(gateErr, err); err != nil {
 		return err
 	}
 	options.Folder, options.Under, options.Shard = c.Out, "runs", c.Shard.Shard
@@ -36,10 +40,7 @@ func (c *reproduceCommand) Run(ctx context.Context, screen *console) error {
 	if err != nil {
 		return err
 	}
-	if c.JSON {
-		return screen.printJSON(result, nil)
-	}
-	return screen.print(claimsSummary(result))
+	return cmp.Or(show(screen, c.JSON, result, claimsSummary), gates.test("", result))
 }
 
 func paperList() string {

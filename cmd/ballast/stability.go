@@ -5,38 +5,53 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/ballast/ballast/audit"
+	"github.com/ballast/ballast/data"
+	"github.com/ballast/ballast/internal/fault"
+	"github.com/ballast/ballast/train"
 )
 
 type stabilityCommand struct {
-	Neighbors int `group:"Audit" default:"${neighbors}" help:"Datasets that differ in one example."`
-	Seeds     int `group:"Audit" default:"${seeds}" help:"Seeds that each is trained under."`
-	Controls  int `group:"Audit" default:"${controls}" help:"Nudges for each seed; 0 leaves all the controls out."`
-	recipeFlags
+	Neighbors int            `group:"Audit" default:"${neighbors}" help:"Datasets that differ in one example."`
+	Seeds     int            `group:"Audit" default:"${seeds}" help:"Seeds that each is trained under."`
+	Controls  int            `group:"Audit" default:"${controls}" help:"Nudges for each seed; 0 leaves all the controls out."`
+	Swap      string         `group:"Audit" default:"spare" help:"What takes a row's place: spare, wrong-label, remove (nothing), or worst (a search)."`
+	SwapRows  []string       `group:"Audit" placeholder:"ROW[:ADDED],…" help:"Swap these rows, instead of random ones."`
+	SwapAt    train.SwapTime `group:"Audit" placeholder:"early|late" help:"Put the swapped rows first or last in the first epoch."`
+	Sizes     []int          `group:"Audit" placeholder:"N,…" help:"Repeat on nested training sets, and fit the slope of distance on size."`
+	Datasets  *int           `group:"Audit" placeholder:"D" help:"Repeat on this many draws of the training set."`
+	jobFlags
 }
 
 func (c *stabilityCommand) Run(ctx context.Context, screen *console) error {
-	plan := audit.StabilityPlan{Neighbors: c.Neighbors, Seeds: c.Seeds, Controls: c.Controls}
-	if err := plan.Check(); err != nil {
+	plan := audit.StabilityPlan{Neighbors: c.Neighbors, Seeds: c.Seeds, Controls: c.Controls, Sizes: c.Sizes}
+	if plan.At = lower(c.SwapAt); lower(c.Swap) != "spare" {
+		plan.Kind = train.SwapKind(lower(c.Swap))
+	}
+	for _, text := range c.SwapRows {
+		rows := []int32{0, -1}
+		for i, number := range strings.SplitN(text, ":", 2) {
+			row, err := strconv.ParseUint(strings.TrimSpace(number), 10, 31)
+			if rows[i] = int32(row); err != nil {
+				return fault.Input("--swap-rows %q must be a row, counted from 0, or two as REMOVED:ADDED", text)
+			}
+		}
+		plan.Rows = append(plan.Rows, data.Swap{Removed: rows[0], Added: rows[1]})
+	}
+	if err := cmp.Or(setPositive(&plan.Datasets, c.Datasets, "datasets"), plan.Check()); err != nil {
 		return err
 	}
-	j, err := c.prepare(ctx, screen)
-	if err != nil {
-		return err
-	}
-	result, err := audit.Stability(ctx, j.set, j.recipe, plan, j.options)
-	if err != nil {
-		return err
-	}
-	if c.JSON {
-		return screen.printJSON(result, result.Warnings)
-	}
-	return screen.print(stabilitySummary(result))
+	return task[*audit.StabilityResult]{"stability", plan.Runs(), planned(plan, audit.Stability), stabilitySummary}.perform(ctx, screen, &c.jobFlags)
 }
 
 func stabilitySummary(r *audit.StabilityResult) string {
 	p := newPage(r.Header)
+	if r.Datasets != nil {
+		p.line("Draws of the training set: %d. The intervals are over them.", len(r.Datasets))
+	}
 	p.line("Neighbors: %d. Seeds: %d. Figures are means with 95%% intervals.", r.Plan.Neighbors, r.Plan.Seeds)
 
 	p.line("\nBase runs\tLoss\tAccuracy\tRuns")
@@ -58,7 +73,7 @@ func stabilitySummary(r *audit.StabilityResult) string {
 			p.line("  %s\t%s\t%s\t%s\t%d", name, plain(c.Distance), percent(c.Disagreement), plain(c.LossChange), c.Distance.N)
 		}
 	}
-	compared("one example", s.Comparison)
+	compared(map[train.SwapKind]string{"": "one example", train.WrongLabel: "one wrong label", train.Remove: "one example less", train.Worst: "a worst example"}[r.Plan.Kind], s.Comparison)
 	if c := r.Controls; c != nil {
 		compared("nothing", c.Identical)
 		compared("a tiny nudge", c.Nudge)
@@ -77,7 +92,9 @@ func stabilitySummary(r *audit.StabilityResult) string {
 	}
 
 	agreement := "agrees with"
-	if s.OnAverage.Low == nil || r.Gap.Loss.Low == nil {
+	if !r.Plan.MatchesGap() {
+		agreement = "is of chosen swaps, and need not equal"
+	} else if s.OnAverage.Low == nil || r.Gap.Loss.Low == nil {
 		agreement = "has too few runs to be compared with"
 	} else if !s.OnAverage.Overlaps(r.Gap.Loss) {
 		agreement = "should equal, but misses,"
@@ -86,7 +103,60 @@ func stabilitySummary(r *audit.StabilityResult) string {
 	if at := s.UniformAt; at != nil {
 		p.line("Uniform, lower estimate\t%s\ton %s row %d, as row %d gives way to %d (n = %d)",
 			plain(s.Uniform), at.Point, at.Row, at.Removed, at.Added, s.Uniform.N)
+	} else if s.Uniform != nil {
+		p.line("Uniform, lower estimate\t%s", plain(s.Uniform))
 	}
+	alongSummary(p, r.AlongTraining)
+	scalingSummary(p, r.Scaling)
+	boundsSummary(p, r.Bounds)
 	p.paragraph(r.Verdict.Text)
 	return p.finish(r.Header, r.Warnings)
+}
+
+func alongSummary(p *page, path []audit.StepFigures) {
+	p.line("\nStopping at step\tTest loss\tGap in loss\tOn-average\tDistance")
+	for i, at := range path {
+		if i == 1 || i == len(path)/2 || i == len(path)-1 {
+			p.line("  %d\t%s\t%s\t%s\t%s", at.Step, plain(at.Test.Loss), plain(at.Gap.Loss), plain(at.OnAverage), plain(at.Distance))
+		}
+	}
+}
+
+func scalingSummary(p *page, scaling *audit.Scaling) {
+	if scaling == nil {
+		return
+	}
+	p.line("\nTraining set\tDistance\tTest disagreement\tOn-average\tGap in loss")
+	for _, at := range scaling.Sizes {
+		p.line("  %d\t%s\t%s\t%s\t%s", at.Size, plain(at.Distance), percent(at.Disagreement), plain(at.OnAverage), plain(at.Gap.Loss))
+	}
+	words := map[int]string{-1: "faster than 1/n", 0: "as 1/n might", 1: "more slowly than 1/n"}[scaling.Slope.Mapped(func(slope float64) float64 { return slope + 1 }).Sign()]
+	if words = "it falls " + words; scaling.Slope.Sign() >= 0 {
+		words = "it is not seen to fall"
+	}
+	p.line("Slope of log distance on log n: %s; %s. The other figures are of the largest size.", plain(scaling.Slope), words)
+}
+
+func boundsSummary(p *page, bounds []audit.Bound) {
+	p.line("\nTheory\tOn\tBound\tMeasured\tStatus")
+	var reasons []string
+	failing := map[string][]string{}
+	for _, b := range bounds {
+		if b.Status == audit.NotApplicable {
+			if failing[b.Reason] = append(failing[b.Reason], b.Name); len(failing[b.Reason]) == 1 {
+				reasons = append(reasons, b.Reason)
+			}
+			continue
+		}
+		value, basis := "-", map[bool]string{true: "a guarantee", false: "on estimated constants"}[b.Guarantee]
+		if b.Exponent != nil {
+			value, basis = fmt.Sprintf("(b/n)^%.2g", *b.Exponent), "a rate only"
+		} else if b.Value != nil {
+			value = fmt.Sprintf("%.3g", *b.Value)
+		}
+		p.line("  %s\t%s\t%s\t%s\t%s; %s", b.Name, b.On, value, plain(b.Measured), b.Status, basis)
+	}
+	for _, reason := range reasons {
+		p.line("  Not applicable, as %s: %s", reason, strings.Join(failing[reason], ", "))
+	}
 }

@@ -6,21 +6,10 @@ import (
 	"github.com/ballast/ballast/train"
 )
 
-type trainCommand struct{ recipeFlags }
+type trainCommand struct{ jobFlags }
 
 func (c *trainCommand) Run(ctx context.Context, screen *console) error {
-	j, err := c.prepare(ctx, screen)
-	if err != nil {
-		return err
-	}
-	result, err := train.Train(ctx, j.set, j.recipe, j.options)
-	if err != nil {
-		return err
-	}
-	if c.JSON {
-		return screen.printJSON(result, result.Warnings)
-	}
-	return screen.print(trainSummary(result))
+	return task[*train.Result]{"train", 1, train.Train, trainSummary}.perform(ctx, screen, &c.jobFlags)
 }
 
 func trainSummary(r *train.Result) string {

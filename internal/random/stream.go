@@ -16,6 +16,8 @@ const (
 	TestSubset Purpose = "test subset"
 	LabelNoise Purpose = "label noise"
 	Scramble   Purpose = "scramble"
+	WrongLabel Purpose = "wrong label"
+	Subset     Purpose = "subset"
 	Augment    Purpose = "augment"
 	Dropout    Purpose = "dropout"
 	Noise      Purpose = "noise"

@@ -57,7 +57,7 @@ func (f *Folder) adopt(wanted Manifest) error {
 }
 
 func (m Manifest) difference(wanted Manifest) string {
-	setting := settingDifference(m.Settings, wanted.Settings)
+	setting := SettingDifference(m.Settings, wanted.Settings)
 	switch {
 	case m.Format > Format:
 		return "was written by a newer ballast"
@@ -75,7 +75,10 @@ func (m Manifest) difference(wanted Manifest) string {
 	return ""
 }
 
-func settingDifference(stored, wanted json.RawMessage) string {
+// SettingDifference names the flags in which two sets of settings differ, as "--lr 0.1, not 0.01".
+func SettingDifference[Settings any](these, others Settings) string {
+	stored, _ := json.Marshal(these) // A failure shows below.
+	wanted, _ := json.Marshal(others)
 	var old, current map[string]json.RawMessage
 	if json.Unmarshal(stored, &old) != nil || json.Unmarshal(wanted, &current) != nil {
 		return "settings that ballast cannot read"

@@ -90,3 +90,25 @@ func (e *Estimate) margin() margin {
 	}
 	return m
 }
+
+// Minus returns the difference from an independent estimate, or nil if either is nil.
+func (e *Estimate) Minus(other *Estimate, limits Range) *Estimate {
+	if e == nil || other == nil {
+		return nil
+	}
+	theirs := other.margin()
+	difference := newEstimate([]float64{e.Mean - other.Mean}, e.margin().plus(margin{theirs.above, theirs.below}), limits, e.Over)
+	difference.N = e.N + other.N
+	return difference
+}
+
+// Sign is 1 if the whole interval is above 0, −1 if it is below, and otherwise 0, as it is for nil.
+func (e *Estimate) Sign() int {
+	switch {
+	case e != nil && e.Low != nil && *e.Low > 0:
+		return 1
+	case e != nil && e.High != nil && *e.High < 0:
+		return -1
+	}
+	return 0
+}

@@ -3,11 +3,19 @@ package stats
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-const tail = 0.025
+// Level is the chance that an interval misses on each side. The package's functions use Usual.
+type Level float64
+
+// Usual is the level of one 95% interval.
+const Usual Level = 0.025
+
+// Jointly returns the level at which so many intervals all cover with 95%, by Bonferroni's inequality.
+func Jointly(intervals float64) Level { return Usual / Level(max(intervals, 1)) }
 
 // Mean sums in order. gonum's sum depends on the slice's alignment in memory, and so would the last bit.
 func Mean(values []float64) float64 {
@@ -35,17 +43,26 @@ func moments(values []float64) (standardError, skewness float64) {
 	return deviation / math.Sqrt(n), skewness
 }
 
-func tQuantile(count int) float64 {
-	return distuv.StudentsT{Sigma: 1, Nu: float64(count - 1)}.Quantile(1 - tail)
+func (l Level) tQuantile(count int) float64 {
+	key := [2]float64{float64(l), float64(count)}
+	quantile, known := tQuantiles.Load(key)
+	if !known {
+		quantile = distuv.StudentsT{Sigma: 1, Nu: float64(count - 1)}.Quantile(1 - float64(l))
+		tQuantiles.Store(key, quantile)
+	}
+	return quantile.(float64)
 }
 
+// tQuantiles saves most of the time of an audit's many small intervals.
+var tQuantiles sync.Map
+
 // studentMargin is the t interval, for independent values that are roughly normal.
-func studentMargin(values []float64) margin {
+func (l Level) studentMargin(values []float64) margin {
 	if len(values) < 2 {
 		return unknown
 	}
 	standardError, _ := moments(values)
-	reach := tQuantile(len(values)) * standardError
+	reach := l.tQuantile(len(values)) * standardError
 	return margin{reach, reach}
 }
 
@@ -54,17 +71,17 @@ func studentMargin(values []float64) margin {
 // and is never shorter on either side than the t interval.
 //
 // Equal values say only that another value is rare: below the Clopper-Pearson limit for 0 of n.
-func skewedMargin(values []float64, limits Range) margin {
+func (l Level) skewedMargin(values []float64, limits Range) margin {
 	n := float64(len(values))
 	if n < 2 {
 		return unknown
 	}
 	if value := slices.Min(values); value == slices.Max(values) {
-		rare := 1 - math.Pow(tail, 1/n)
+		rare := 1 - math.Pow(float64(l), 1/n)
 		return margin{rare * (value - limits.Min), rare * (limits.Max - value)}
 	}
 	standardError, skewness := moments(values)
-	a, q := skewness/(6*math.Sqrt(n)), tQuantile(len(values))
+	a, q := skewness/(6*math.Sqrt(n)), l.tQuantile(len(values))
 	invert := func(x float64) float64 { // (∛(1 + 6a(x − a)) − 1)/2a, in a form that holds at a = 0.
 		root := math.Cbrt(1 + 6*a*(x-a))
 		return 3 * (x - a) / (root*root + root + 1)

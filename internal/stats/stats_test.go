@@ -144,3 +144,11 @@ func TestIntervalsFollowShiftsAndReflections(t *testing.T) {
 		}
 	})
 }
+
+func TestExactTestsMatchSciPy(t *testing.T) {
+	testkit.Near(t, "Fisher's p", Fisher(60, 42, 45, 40), 2.8222624407778387e-07, 1e-16)
+	usual, joint := Proportion(3, 20, ""), Jointly(1000).Proportion(3, 20, "")
+	for i, end := range []*float64{usual.Low, usual.High, joint.Low, joint.High} {
+		testkit.Near(t, "a limit", *end, []float64{0.032070937185, 0.378926826545, 0.002832958779, 0.616405541124}[i], 1e-9)
+	}
+}
