@@ -41,9 +41,9 @@ func TestCIFARFolders(t *testing.T) {
 	}
 
 	for want, damage := range map[string]func(files map[string]string){
-		"data_batch_3.bin is cut off": func(files map[string]string) { files["data_batch_3.bin"] = files["data_batch_3.bin"][:99] },
-		"data_batch_2.bin":            func(files map[string]string) { delete(files, "data_batch_2.bin") },
-		"row 0 has label 10":          func(files map[string]string) { files["test_batch.bin"] = "\n" + files["test_batch.bin"][1:] },
+		"data_batch_3.bin: it is cut off": func(files map[string]string) { files["data_batch_3.bin"] = files["data_batch_3.bin"][:99] },
+		"data_batch_2.bin":                func(files map[string]string) { delete(files, "data_batch_2.bin") },
+		"row 0 has label 10":              func(files map[string]string) { files["test_batch.bin"] = "\n" + files["test_batch.bin"][1:] },
 	} {
 		files := tinyCIFAR(cifar10)
 		damage(files)

@@ -1,75 +1,117 @@
 package data
 
 import (
+	"cmp"
 	"context"
-	"os"
-	"path/filepath"
+	"errors"
+	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/ballast/ballast/internal/fault"
 )
 
-// LoadExamples reads examples for a model that was trained on data of this schema: every row of a
-// CSV file, or the test part (failing that, the training part) of an image set. Columns and classes
-// are matched by name. Unless labelled, the examples have neither labels nor targets, and the
-// source may also be one IDX file of images.
+// LoadExamples reads examples for a model that was trained on data of this schema: the source's
+// test part or, if it has none, all its rows. Columns, categories and classes are matched by name.
+// Unless labelled, the examples have neither labels nor targets, and the source need not.
 func (s Schema) LoadExamples(ctx context.Context, source Source, labelled bool, options Options) (*Examples, error) {
-	isFile, err := source.isFile()
-	switch {
-	case err != nil:
-		return nil, err
-	case isFile && !s.IsImages():
-		wanted := csvColumns{features: s.Columns}
-		if labelled {
-			wanted.target = s.targetsIn(source.Target)
+	source.Shape = cmp.Or(source.Shape, s.GivenShape)
+	return withLoader(ctx, source, options, func(l loader) (*Examples, error) {
+		if l.known = &s; !labelled {
+			l.answers = unwanted
 		}
-		return s.readCSVExamples(ctx, source.Data, wanted, options.Notify)
-	case isFile && labelled:
-		return nil, fault.Input("the model takes %s: pass a named set or a folder of images and labels, not the file %s", s.features(), source.Data)
-	case isFile:
-		array, err := idxFolder{FS: os.DirFS(filepath.Dir(source.Data))}.read(filepath.Base(source.Data))
+		found, err := l.find("--data", source.Data)
 		if err != nil {
-			return nil, fault.Input("the model takes %s, and %s cannot be read as those: %w", s.features(), source.Data, err)
+			return nil, err
 		}
-		examples := array.images()
-		return examples, s.checkShape(examples, source.Data)
-	}
-
-	set, err := readImageSet(ctx, source, options)
-	if err != nil {
-		return nil, err
-	}
-	examples := set.TestExamples()
-	if !labelled {
-		examples.Labels = nil
-	}
-	if err := s.checkShape(examples, source.Data); err != nil {
-		return nil, err
-	}
-	for row, label := range examples.Labels {
-		if examples.Labels[row] = int32(slices.Index(s.Classes, set.Classes[label])); examples.Labels[row] < 0 {
-			return nil, fault.Input("%s has the class %q, which the model was not trained on", source.Data, set.Classes[label])
+		rows, err := found.heldOut()(l)
+		if err != nil {
+			return nil, err
 		}
-	}
-	return examples, nil
+		return l.conform(rows)
+	})
 }
 
-// targetsIn returns the columns that hold the answers. The model's own names, in any order, stand for themselves.
-func (s Schema) targetsIn(asked string) string {
-	own := strings.Join(s.Targets, ",")
-	names := func(list string) []string {
-		return slices.Sorted(strings.SplitSeq(strings.ToLower(strings.ReplaceAll(list, " ", "")), ","))
+// Reload reads the source that gave this schema again, with each column used as it was then.
+func (s Schema) Reload(ctx context.Context, source Source, options Options) (*Set, error) {
+	if s.Fields == nil && s.Columns != nil { // The first format recorded no fields, and read no CSV file without a header.
+		source.Header = WithHeader
 	}
-	if asked == "" || len(s.Targets) > 1 && slices.Equal(names(asked), names(own)) {
-		return own
-	}
-	return asked
+	return withLoader(ctx, source, options, func(l loader) (*Set, error) {
+		l.known = &s
+		return l.readSet()
+	})
 }
 
-func (s Schema) checkShape(examples *Examples, source string) error {
+// schemaOf lets the training rows decide what a model takes and gives.
+func (l loader) schemaOf(train *part) (s *Schema, err error) {
+	s = &Schema{
+		Shape: train.examples.Shape, Columns: train.features, Fields: train.fields,
+		GivenShape: l.source.Shape, FloatPeak: train.examples.floatPeak(),
+	}
+	if train.answers == nil {
+		return s, nil
+	}
+	if labels := train.answers[0]; train.fields == nil {
+		for _, list := range []string{l.source.Categorical, l.source.Numeric} {
+			if list != "" && list != labels.name {
+				return nil, fmt.Errorf("it has no named columns, so --categorical and --numeric take only %q", labels.name)
+			}
+		}
+		labels.isClasses, labels.isQuantity = labels.isClasses || l.source.Categorical != "", l.source.Numeric != ""
+	}
+	if s.Classes, err = l.findClasses(train.answers, s.IsImages()); err != nil {
+		return nil, inFile(cmp.Or(train.answerPath, train.path), err)
+	}
+	if train.fields != nil || !s.IsImages() || s.IsRegression() {
+		for _, column := range train.answers {
+			s.Targets = append(s.Targets, column.name)
+		}
+	}
+	return s, nil
+}
+
+// conform returns a part's examples under the known schema.
+func (l loader) conform(p *part) (_ *Examples, err error) {
+	s, examples := l.known, p.examples
 	if !slices.Equal(examples.Shape, s.Shape) {
-		return fault.Input("the model takes %s, and %s has %s", s.features(), source, Schema{Shape: examples.Shape}.features())
+		return nil, inFile(p.path, fmt.Errorf("the model takes %s, and this has %s: pass data like the training data",
+			featuresOf(s.Shape), featuresOf(examples.Shape)))
+	}
+	if s.IsImages() {
+		if err := l.matchScale(examples); err != nil {
+			return nil, inFile(p.path, err)
+		}
+	}
+	switch {
+	case l.answers == unwanted:
+	case len(p.answers) != max(len(s.Targets), 1):
+		err = fmt.Errorf("it has %s of answers, and the model predicts %d: check --target", counted(len(p.answers), "column"), max(len(s.Targets), 1))
+	case s.IsRegression():
+		examples.Targets, err = targetsOf(p.answers, &p.numbers)
+	default:
+		examples.Labels, err = labelsOf(p.answers[0], s.Classes, &p.numbers)
+	}
+	return examples, inFile(cmp.Or(p.answerPath, p.path), cmp.Or(err, p.numbers.check()))
+}
+
+// matchScale stores images as the training images are stored, and refuses those on another scale.
+func (l loader) matchScale(examples *Examples) error {
+	switch peak := l.known.FloatPeak; {
+	case peak == 0 && examples.Values != nil:
+		return errors.New("its pixels are not whole numbers from 0 to 255, as the training images' are: save them on that scale")
+	case peak == 0:
+	case examples.floatPeak() > maxScaleRatio*peak || examples.Pixels != nil && float64(slices.Max(examples.Pixels)) > maxScaleRatio*peak:
+		return fmt.Errorf("its pixels go far past %.4g, the largest in the training images: save them on the same scale", peak)
+	case examples.Pixels != nil:
+		pixels := examples.Pixels
+		examples.Pixels = nil
+		if err := examples.allocate(len(pixels)/examples.Width(), false, l.memory); err != nil {
+			return err
+		}
+		for i, pixel := range pixels {
+			examples.Values[i] = float64(pixel)
+		}
 	}
 	return nil
 }
+
+// maxScaleRatio lets an outlier pass, but not 0 to 255 where training had 0 to 1 or standard scores.
+const maxScaleRatio = 20

@@ -1,9 +1,6 @@
 package data
 
 import (
-	"errors"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -11,32 +8,6 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func writeFile(t *testing.T, folder, name, content string) string {
-	t.Helper()
-	path := filepath.Join(folder, name)
-	check(t, os.WriteFile(path, []byte(content), 0o600))
-	return path
-}
-
-func wantRefusal(t *testing.T, err error, want string) {
-	t.Helper()
-	if !errors.Is(err, ErrInput) || !strings.Contains(err.Error(), want) {
-		t.Errorf("got %v, want a refusal with %q", err, want)
-	}
-}
-
-func loadCSV(t *testing.T, content string, source Source) (*Set, error) {
-	source.Data = writeFile(t, t.TempDir(), "data.csv", content)
-	return Load(t.Context(), source, Options{})
-}
 
 const cleanCSV = "size,kind,weight\n1.5,dog,-2\n0.25,cat,1000\n3,dog,0.125\n"
 
@@ -57,6 +28,8 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"empty rows":       strings.ReplaceAll(cleanCSV, "\n", "\n,,\n\n"),
 		"trailing commas":  strings.ReplaceAll(cleanCSV, "\n", ",,\n"),
 		"header in caps":   strings.Replace(cleanCSV, "size,kind", "SIZE,KIND", 1),
+		"index read back":  "Unnamed: 0,size,kind,weight\n7,1.5,dog,-2\n8,0.25,cat,1000\n9,3,dog,0.125\n",
+		"gzipped":          gzipped(t, cleanCSV),
 		"pandas index":     ",size,kind,weight\n0,1.5,dog,-2\n1,0.25,cat,1e3\n2,3,dog,.125\n",
 		"quoted, no final": `"size","kind","weight"` + "\n\"1,5\",dog,-2\n\"0,25\",\"cat\",1000\n3,dog,\"0,125\"",
 	} {
@@ -77,7 +50,7 @@ func TestCSVThatCannotBeRight(t *testing.T) {
 		`(line 2, column "y") is missing`:   "x,y\n1,NA\n2,1\n",
 		`"inf" (line 2, column "x") is not`: "x,y\n inf,0\n2,1\n",
 		`"red" (line 2, column "x") is not`: "x,y\nred,0\n2,1\n",
-		"line 3 has 1 values":               "x,y\n1,0\n2",
+		"line 3 has 1 value,":               "x,y\n1,0\n2",
 		"line 2 has a value in column 3":    "x,y\n1,5,0\n2,1\n",
 		"may be decimal or separate":        "x\ty\n1,234\t0\n2\t1\n",
 		"so one may separate thousands":     "x;y\n1.234;0\n2,5;1\n",
@@ -85,6 +58,12 @@ func TestCSVThatCannotBeRight(t *testing.T) {
 		"differ only in letter case":        "x,y\n1,Cat\n2,cat\n",
 		`"Total" (line 4`:                   "x,y\n1,0\n2,1\n3,Total\n",
 		"or spelling":                       "x,y\n1,caf\u00e9\n2,cafe\u0301.\n",
+		"line 3 repeats the header":         "x,y\na,b\nx,y\nc,d\n",
+		"line 2 opens a quotation mark":     "x,y\n1,\"a\n2,b\n3,a\n4,b\n",
+		"seems to mark a summary":           "x,y\n1,a\n2,b\n3,Total\n",
+		"a web page":                        "<!doctype html>\n<p>x,y\n",
+		"Git LFS pointer":                   "version https://git-lfs.github.com/spec/v1\n",
+		"it is cut off":                     gzipped(t, cleanCSV)[:30],
 		"carriage returns":                  "x,y\r1,0\r2,1\r",
 		"not UTF-8":                         "x,y\n1,caf\xe9\n2,th\xe9\n",
 	} {
@@ -152,5 +131,53 @@ func TestExamplesForATrainedModel(t *testing.T) {
 	_, err = set.LoadExamples(t.Context(), unlabelled, true, Options{})
 	wantRefusal(t, err, `no column is named "kind"`)
 	_, err = set.LoadExamples(t.Context(), Source{Data: "mnist-small"}, true, Options{})
-	wantRefusal(t, err, "takes rows of 2 features, and mnist-small has images")
+	wantRefusal(t, err, "takes rows of 2 features, and this has images")
+}
+
+func TestCSVWithNoHeader(t *testing.T) {
+	const rows = "1.5,-2,dog\n0.25,1000,cat\n3,0.125,dog\n"
+	want := &Examples{Shape: []int{2}, Values: []float64{1.5, -2, 0.25, 1000, 3, 0.125}, Labels: []int32{1, 0, 1}}
+	numbers := strings.NewReplacer("dog", "2", "cat", "1").Replace(rows)
+	for name, content := range map[string]string{
+		"words": rows, "numbers, of which one is the target's": numbers, "title": "Our pets\n\n" + rows,
+		"decimal commas":     strings.NewReplacer(",", ";", ".", ",").Replace(numbers),
+		"spaces":             strings.ReplaceAll(numbers, ",", "  "),
+		"numbered by pandas": ",0,1,2\n0,1.5,-2,2\n1,0.25,1000,1\n2,3,0.125,2\n",
+	} {
+		for _, target := range []string{"2", "last"} {
+			if set, err := loadCSV(t, content, Source{Target: target}); err != nil || !reflect.DeepEqual(set.Train, want) {
+				t.Errorf("%s, --target %s: got %+v, %v", name, target, set, err)
+			}
+		}
+	}
+	_, err := loadCSV(t, rows, Source{})
+	wantRefusal(t, err, "first, last, or 0 to 2")
+	_, err = loadCSV(t, "7,8\n"+rows, Source{Target: "last"})
+	wantRefusal(t, err, "line 1 has 2 values")
+}
+
+func TestAFirstRowThatCouldBeEither(t *testing.T) {
+	for _, content := range []string{"0,1,2\n5,6,2\n7,8,1\n", "400,410,kind\n" + strings.Repeat("5,6,a\n7,8,b\n", 4)} {
+		_, err := loadCSV(t, content, Source{Target: "last"})
+		wantRefusal(t, err, "--header yes or --header no")
+		lines := strings.Count(content, "\n")
+		for header, want := range map[HeaderRow]int{WithHeader: lines - 1, NoHeader: lines} {
+			if set, _ := load(t, Source{Data: csvFile(t, content), Target: "last", Header: header}); set.Train.Len() != want {
+				t.Errorf("%q with --header %s has %d rows", content, header, set.Train.Len())
+			}
+		}
+	}
+}
+
+func TestNewRowsWithNoHeader(t *testing.T) {
+	set, _ := load(t, Source{Data: csvFile(t, cleanCSV), Target: "kind"})
+	for _, content := range []string{"8,7\n", "8,dog,7\n9,dog,6\n"} {
+		examples, err := set.LoadExamples(t.Context(), Source{Data: csvFile(t, content)}, false, Options{})
+		if err != nil || !slices.Equal(examples.Values[:2], []float64{8, 7}) {
+			t.Errorf("%q: got %+v, %v", content, examples, err)
+		}
+	}
+	set, _ = load(t, Source{Data: csvFile(t, "id,x,label\n1,5,0\n2,6,1\n")})
+	_, err := set.LoadExamples(t.Context(), Source{Data: csvFile(t, "3,7\n")}, false, Options{})
+	wantRefusal(t, err, "add a header") // It is id and x, or x and label.
 }

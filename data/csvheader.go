@@ -10,22 +10,32 @@ import (
 	"strings"
 )
 
-// The header must lie within this much of the start of a file.
-const maxHeaderBytes, maxTitleRows = 1 << 20, 50
+// HeaderRow says whether a CSV file's first row names its columns.
+type HeaderRow string
 
-// csvColumns says which columns to read.
-type csvColumns struct {
-	target   string   // One name, several separated by commas, or none.
-	features []string // Nil for all the others.
+// The zero value lets the row itself tell.
+const (
+	WithHeader HeaderRow = "yes"
+	NoHeader   HeaderRow = "no"
+)
+
+const maxTitleRows, sampleRows = 50, 250
+
+// A csvSample is a file's first records under one separator, trimmed and without trailing empty cells.
+type csvSample struct {
+	separator rune
+	rows      [][]string
+	lines     []place
+	width     int // The commonest.
+	regular   bool
 }
 
-// csvHeader is the row that names the columns.
-type csvHeader struct {
+// csvLayout says where a file's table lies.
+type csvLayout struct {
+	header
 	separator rune
-	position  int // Among the file's records.
-	names     []string
-
-	features, targets, unused []int
+	first     int // The position of the first row of data among the records.
+	hasTitle  bool
 }
 
 func newCSVReader(text io.Reader, separator rune) *csv.Reader {
@@ -35,126 +45,163 @@ func newCSVReader(text io.Reader, separator rune) *csv.Reader {
 	return reader
 }
 
-// findHeader returns the widest row that names a wanted column, under any usual separator.
-func findHeader(start []byte, wanted csvColumns) (csvHeader, error) {
-	landmarks := slices.Concat([]string{wanted.target}, strings.Split(wanted.target, ","), wanted.features[:min(1, len(wanted.features))])
-	var header, widest csvHeader
+func sampleCSV(start []byte, separator rune) csvSample {
+	sample, widths, filledRows := csvSample{separator: separator}, map[int]int{}, 0
+	for reader := newCSVReader(bytes.NewReader(start), separator); len(sample.rows) < sampleRows; {
+		row, err := reader.Read()
+		if err != nil {
+			break
+		}
+		line, _ := reader.FieldPos(0)
+		for i := range row {
+			row[i] = strings.TrimSpace(row[i])
+		}
+		for len(row) > 0 && row[len(row)-1] == "" {
+			row = row[:len(row)-1]
+		}
+		sample.rows, sample.lines = append(sample.rows, row), append(sample.lines, place(line))
+		if len(row) > 0 {
+			if filledRows, widths[len(row)] = filledRows+1, widths[len(row)]+1; widths[len(row)] >= widths[sample.width] {
+				sample.width = len(row)
+			}
+		}
+	}
+	sample.regular = sample.width > 1 && 2*widths[sample.width] >= filledRows
+	return sample
+}
+
+// findLayout takes as the header the widest row that names a wanted column, under any usual separator.
+// Failing that, the first full row is the header if it differs in kind from the rows below.
+func (l loader) findLayout(start []byte) (csvLayout, error) {
+	if !slices.Contains([]HeaderRow{"", WithHeader, NoHeader}, l.source.Header) {
+		return csvLayout{}, fmt.Errorf("--header %q is unknown: use yes or no", l.source.Header)
+	}
+	var samples []csvSample
+	var named csvLayout
+	landmarks := l.landmarks()
 	for _, separator := range ",;\t|" {
-		reader := newCSVReader(bytes.NewReader(start), separator)
-		for position := range maxTitleRows + 1 {
-			names, err := reader.Read()
-			if err != nil {
-				break
+		sample := sampleCSV(start, separator)
+		samples = append(samples, sample)
+		for position, row := range sample.rows[:min(len(sample.rows), maxTitleRows+1)] {
+			if filled(row) > filled(named.names) && (len(row) > 1 || l.known != nil) && slices.ContainsFunc(row, landmarks) {
+				named = sample.layout(position, true)
 			}
-			for i := range names {
-				names[i] = strings.TrimSpace(names[i])
-			}
-			row := csvHeader{separator: separator, position: position, names: names}
-			if filled(names) > filled(widest.names) {
-				widest = row
-			}
-			if filled(names) > filled(header.names) && slices.ContainsFunc(landmarks, func(name string) bool { return row.find(name) >= 0 }) {
-				header = row
-			}
+		}
+	}
+	if named.names != nil && l.source.Header != NoHeader {
+		return named, nil
+	}
+	// A comma may be decimal, and a space part of a word, so they come last.
+	for _, sample := range append(samples[1:], samples[0], sampleCSV(start, ' ')) {
+		if sample.regular {
+			return l.guessLayout(sample)
 		}
 	}
 	switch {
-	case widest.names == nil:
-		return header, errors.New("it is empty")
-	case wanted.features == nil && filled(widest.names) < 2:
-		return header, errors.New("it has no two columns separated by commas, semicolons, tabs or bars")
-	case wanted.features == nil && wanted.target == "":
-		return header, fmt.Errorf("say with --target which column to predict; its header seems to be %s", listNames(widest.names))
-	case header.names == nil:
-		header = widest // For the message that choose gives.
+	case samples[0].width == 0:
+		return csvLayout{}, errors.New("it is empty")
+	case l.known != nil:
+		return l.guessLayout(samples[1])
 	}
-	err := header.choose(wanted)
-	return header, err
+	return csvLayout{}, errors.New("it has no regular columns separated by commas, semicolons, tabs, bars or spaces: save it as CSV")
 }
 
-// find returns a column, or −1. It prefers the exact name, and otherwise ignores letter case.
-func (h *csvHeader) find(name string) int {
-	if name = strings.TrimSpace(name); name == "" {
-		return -1
+// landmarks returns a test for the names that mark a header. A number may as well be data, so it marks none.
+func (l loader) landmarks() func(string) bool {
+	names := append(strings.Split(l.source.Target, ","), l.source.Target)
+	if l.known != nil {
+		names = append(names, l.known.Targets...)
 	}
-	if column := slices.Index(h.names, name); column >= 0 {
-		return column
+	if fields := l.knownFields(); fields != nil {
+		names = append(names, fields[max(0, slices.IndexFunc(fields, func(f Field) bool { return f.Use.isFeature() }))].Name)
 	}
-	return slices.IndexFunc(h.names, func(other string) bool { return strings.EqualFold(other, name) })
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return name == "" || isNumber(name) || strings.EqualFold(name, "first") || strings.EqualFold(name, "last")
+	})
+	return func(text string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), text) })
+	}
 }
 
-// choose gives each named column its role.
-func (h *csvHeader) choose(wanted csvColumns) error {
-	byName, taken := map[string]int{}, map[int]bool{}
-	for column, name := range h.names {
-		if _, seen := byName[name]; seen && name != "" {
-			return fmt.Errorf("two columns are named %q: rename one", name)
-		}
-		byName[name] = column
+func (s csvSample) layout(position int, isHeader bool) csvLayout {
+	layout := csvLayout{separator: s.separator, first: position}
+	layout.hasTitle = slices.ContainsFunc(s.rows[:position], func(row []string) bool { return len(row) > 0 })
+	if layout.numbered = !isHeader; layout.numbered {
+		layout.names = numerals(s.width)
+		return layout
 	}
-	take := func(names []string) (columns []int, err error) {
-		for _, name := range names {
-			column, exact := byName[name]
-			if !exact || name == "" {
-				column = h.find(name)
+	layout.names, layout.first = s.rows[position], position+1
+	return layout
+}
+
+// rowKind counts how a row's cells compare with the columns below it.
+type rowKind struct {
+	numbers, words int // In columns of numbers.
+	recurring, new int // In columns of a few words.
+}
+
+func (s csvSample) kindOf(position int) (kind rowKind) {
+	below := slices.DeleteFunc(slices.Clone(s.rows[position+1:]), func(row []string) bool { return len(row) != s.width })
+	for column, text := range s.rows[position][:min(s.width, len(s.rows[position]))] {
+		numbers, words := 0, map[string]bool{}
+		for _, row := range below {
+			if _, ok := new(numberReader).readFeature(cell{text: row[column]}); ok {
+				numbers++
+			} else if !isMissing(row[column]) {
+				words[row[column]] = true
 			}
-			if column < 0 || taken[column] {
-				return nil, fmt.Errorf("no column is named %q, or it is asked for twice; the header seems to be %s", name, listNames(h.names))
-			}
-			columns, taken[column] = append(columns, column), true
 		}
-		return columns, nil
-	}
-	var targets []string
-	if h.find(wanted.target) >= 0 {
-		targets = []string{wanted.target}
-	} else if wanted.target != "" {
-		targets = strings.Split(wanted.target, ",")
-	}
-	var err error
-	if h.targets, err = take(targets); err != nil {
-		return err
-	}
-	if h.features, err = take(wanted.features); err != nil {
-		return err
-	}
-	for column, name := range h.names {
+		_, isValue := new(numberReader).readFeature(cell{text: text})
 		switch {
-		case taken[column] || name == "" || column == 0 && h.hasIndex():
-		case wanted.features == nil:
-			h.features = append(h.features, column)
-		default:
-			h.unused = append(h.unused, column)
+		case isMissing(text) || isInfinite(text):
+		case numbers >= len(words) && isValue:
+			kind.numbers++
+		case numbers >= len(words) && (numbers > 0 || len(below) == 0):
+			kind.words++
+		case words[text]:
+			kind.recurring++
+		case len(words) <= len(below)/4:
+			kind.new++
 		}
 	}
-	if h.features == nil {
-		return errors.New("it has no column to learn from besides the target")
-	}
-	return nil
+	return kind
 }
 
-// hasIndex reports a first column of row names, as pandas and R write it.
-func (h *csvHeader) hasIndex() bool { return h.names[0] == "" || h.names[0] == "Unnamed: 0" }
-
-func (h *csvHeader) namesOf(columns []int) (names []string) {
-	for _, column := range columns {
-		names = append(names, h.names[column])
+func (l loader) guessLayout(s csvSample) (csvLayout, error) {
+	position := slices.IndexFunc(s.rows, func(row []string) bool { return len(row) >= s.width })
+	row, kind := s.rows[position], s.kindOf(position)
+	isHeader, isUnclear := kind.words > kind.numbers+kind.recurring || kind.numbers+kind.recurring == 0, false
+	if len(row) > s.width && kind.words > 0 { // The rows below lack their last values.
+		isHeader = true
 	}
-	return names
+	switch {
+	case l.source.Header != "":
+		isHeader = l.source.Header == WithHeader
+	case isNumbering(row): // As pandas names columns that have no names.
+		isHeader, isUnclear = true, filled(row) < 4 && kind.new+kind.words == 0 && row[0] != ""
+	case !isHeader && kind.recurring == 0 && slices.ContainsFunc(row, isTargetName):
+		isHeader = true
+	default:
+		isUnclear = !isHeader && kind.recurring == 0 && kind.words+kind.new > 0
+	}
+	if isUnclear {
+		return csvLayout{}, fmt.Errorf("%s, %s, may name the columns or be a row of data: pass --header yes or --header no", s.lines[position], listNames(row))
+	}
+	// A short row of numbers above data with no header is damaged data, not a title.
+	for above := position - 1; !isHeader && above >= 0; above-- {
+		if kind := s.kindOf(above); kind.numbers > 0 && kind.words == 0 {
+			position = above
+		}
+	}
+	return s.layout(position, isHeader), nil
 }
 
-// leftOut describes what is in the file but is not read.
-func (h *csvHeader) leftOut() (parts []string) {
-	if h.position > 0 {
-		parts = append(parts, "the lines above the header")
-	}
-	if h.hasIndex() {
-		parts = append(parts, "the first column, which has no name")
-	}
-	if h.unused != nil {
-		parts = append(parts, "the columns "+listNames(h.namesOf(h.unused)))
-	}
-	return parts
+func isTargetName(name string) bool { return slices.Contains(targetNames, strings.ToLower(name)) }
+
+// isNumbering reports a row whose numbers, which are most of it, are 0, 1, 2 and so on.
+func isNumbering(row []string) bool {
+	numbers := slices.DeleteFunc(slices.Clone(row), func(text string) bool { return !isNumber(text) })
+	return len(numbers) > 1 && len(numbers) >= len(row)-2 && slices.Equal(numbers, numerals(len(numbers)))
 }
 
 func filled(cells []string) (count int) {
@@ -164,12 +211,4 @@ func filled(cells []string) (count int) {
 		}
 	}
 	return count
-}
-
-func listNames(names []string) string {
-	const shown = 8
-	if len(names) > shown {
-		names = slices.Concat(names[:shown-2], []string{"…"}, names[len(names)-2:])
-	}
-	return fmt.Sprintf("%.40q", names)
 }

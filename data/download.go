@@ -3,13 +3,10 @@ package data
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"time"
-
-	"github.com/ballast/ballast/internal/fault"
 )
 
 const (
@@ -25,7 +22,7 @@ type downloader struct {
 }
 
 // get returns a file from the first host whose copy passes the check.
-func (d downloader) get(ctx context.Context, hosts []string, file string, check func([]byte) error) (content []byte, err error) {
+func (d downloader) get(ctx context.Context, hosts []string, file string, check func([]byte, *stream) error) (content []byte, err error) {
 	if d.mirror != "" {
 		hosts = []string{d.mirror}
 	}
@@ -33,10 +30,14 @@ func (d downloader) get(ctx context.Context, hosts []string, file string, check 
 		if content, err = d.receive(ctx, host, file); err != nil {
 			continue
 		}
-		if err = check(content); err == nil {
+		var opened *stream
+		if opened, err = newStream(bytes.NewReader(content), int64(len(content))); err == nil {
+			err = check(content, opened)
+		}
+		if err == nil {
 			return content, nil
 		}
-		err = fault.Input("%s sent a bad file: %w", host, err)
+		err = inFile(host+"/"+file, err)
 	}
 	return nil, fmt.Errorf("downloading %s failed: %w; try again, use --mirror, or unpack the file in %s", file, err, d.folder)
 }
@@ -70,7 +71,7 @@ func (d downloader) receive(ctx context.Context, host, file string) ([]byte, err
 			d.progress(file, int64(content.Len()), response.ContentLength)
 		}
 	}
-	if err != nil && !errors.Is(nameCutOff(err), errCutOff) {
+	if err != nil && !isCutOff(err) {
 		return nil, err
 	}
 	return content.Bytes(), nil

@@ -53,9 +53,10 @@ func TestANamedSetIsDownloadedOnce(t *testing.T) {
 
 func TestABadDownloadIsNotKept(t *testing.T) {
 	for want, alter := range map[string]func(string) string{
-		"cut off":         func(content string) string { return content[:len(content)/2] },
-		"not an IDX file": func(string) string { return "<html>Please log in</html>" },
-		"checksum":        func(string) string { return idxFile("abcdeX", 3, 1, 2) },
+		"cut off":     func(content string) string { return content[:len(content)/2] },
+		"a web page":  func(string) string { return "<html>Please log in</html>" },
+		"it is empty": func(string) string { return "" },
+		"checksum":    func(string) string { return idxFile("abcdeX", 3, 1, 2) },
 	} {
 		serveTinySet(t, alter)
 		options := Options{Dir: t.TempDir()}

@@ -3,7 +3,6 @@ package data
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 
@@ -44,7 +43,8 @@ func FromExamples(name string, schema Schema, train, test *Examples) (*Set, erro
 			return nil, fault.Input("%s: the test examples %w", name, err)
 		}
 	}
-	set.Source.Regression, set.Checksum = set.IsRegression(), checksum(set)
+	set.Source.Regression, set.FloatPeak = set.IsRegression(), set.Train.floatPeak()
+	set.summarize()
 	return set, nil
 }
 
@@ -53,7 +53,7 @@ func (s Schema) shaped(e *Examples) *Examples {
 	if e == nil {
 		return nil
 	}
-	shaped := &Examples{e.Shape, orNil(e.Pixels), orNil(e.Values), orNil(e.Labels), orNil(e.Targets)}
+	shaped := &Examples{e.Shape, orNil(e.Pixels), orNil(e.Values), orNil(e.Labels), orNil(e.Targets), e.Files}
 	if len(e.Shape) == 0 {
 		shaped.Shape = s.Shape
 	}
@@ -79,22 +79,11 @@ func (s Schema) checkFeatures(e *Examples) error {
 	case count%e.Width() != 0 || count > maxValues:
 		return fmt.Errorf("have %d values, which must be whole rows of %d, and at most %d", count, e.Width(), maxValues)
 	}
-	if at := slices.IndexFunc(e.Values, isNotFinite); at >= 0 {
-		return fmt.Errorf("have the value %v in row %d, column %d: mend it or remove the row", e.Values[at], at/e.Width(), at%e.Width())
+	if err := e.checkFinite(); err != nil {
+		return fmt.Errorf("cannot be used: %w", err)
 	}
 	return nil
 }
-
-// withinLimit reports whether sizes, none negative, multiply to at most maxValues.
-func withinLimit(sizes []int) bool {
-	count := 1.0
-	for _, size := range sizes {
-		count *= float64(size)
-	}
-	return count <= maxValues
-}
-
-func isNotFinite(value float64) bool { return math.IsNaN(value) || math.IsInf(value, 0) }
 
 func (s *Schema) nameByNumber(train *Examples) {
 	if s.Classes = orNil(s.Classes); s.Classes == nil && train.Labels != nil {
@@ -107,8 +96,6 @@ func (s *Schema) nameByNumber(train *Examples) {
 		s.Columns = numerals(s.Shape[0])
 	}
 }
-
-const maxClasses = 1 << 16
 
 // numerals returns "0", "1" and so on.
 func numerals(count int) (names []string) {

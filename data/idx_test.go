@@ -1,15 +1,16 @@
 package data
 
 import (
-	"bytes"
-	"compress/gzip"
 	"encoding/binary"
 	"maps"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 )
+
+const trainImages, trainLabels, testImages, testLabels = 0, 1, 2, 3
 
 func idxFile(values string, sizes ...uint32) string {
 	header := []byte{0, 0, 8, byte(len(sizes))}
@@ -19,28 +20,11 @@ func idxFile(values string, sizes ...uint32) string {
 	return string(header) + values
 }
 
-func gzipped(t *testing.T, content string) string {
-	var file bytes.Buffer
-	writer := gzip.NewWriter(&file)
-	_, err := writer.Write([]byte(content))
-	check(t, err)
-	check(t, writer.Close())
-	return file.String()
-}
-
 func tinyIDXFiles() map[string]string {
 	return map[string]string{
 		usualIDXNames[trainImages]: idxFile("abcdef", 3, 1, 2), usualIDXNames[trainLabels]: idxFile("\x07\x01\x07", 3),
 		usualIDXNames[testImages]: idxFile("gh", 1, 1, 2), usualIDXNames[testLabels]: idxFile("\x07", 1),
 	}
-}
-
-func loadFolder(t *testing.T, files map[string]string) (*Set, error) {
-	folder := t.TempDir()
-	for name, content := range files {
-		writeFile(t, folder, name, content)
-	}
-	return Load(t.Context(), Source{Data: folder}, Options{})
 }
 
 func TestIDXAsPeopleSaveIt(t *testing.T) {
@@ -76,20 +60,23 @@ func TestIDXAsPeopleSaveIt(t *testing.T) {
 func TestIDXThatCannotBeRight(t *testing.T) {
 	whole := gzipped(t, idxFile("abcdef", 3, 1, 2))
 	for _, c := range []struct {
-		part          idxPart
+		part          int
 		content, want string
 	}{
-		{trainImages, "", "cut off"},
+		{trainImages, "", "it is empty"},
 		{trainImages, idxFile("abcde", 3, 1, 2), "cut off"},
 		{trainImages, whole[:len(whole)-3], "cut off"},
 		{trainImages, idxFile("", 2_000_000_000, 1, 1), "promises 2000000000 examples"},
 		{trainImages, idxFile("", 1<<31, 1<<31, 1<<31), "a file may hold"},
 		{trainImages, idxFile("abcdefg", 3, 1, 2), "holds more than"},
-		{trainImages, "<!DOCTYPE html>", "not an IDX file"},
-		{trainImages, idxFile("abc", 3), "not those of images and labels"},
-		{trainLabels, idxFile("\x07\x01", 2), "has 3 images but"},
-		{testLabels, idxFile("\x02", 1), "label 2, which no training example has"},
-		{testImages, idxFile("gh", 1, 2, 1), "but the training images are"},
+		{trainImages, "\n<!DOCTYPE html>\n<html>", "a web page"},
+		{trainImages, gzipped(t, "<html><body>Not found"), "a web page"},
+		{trainImages, "Not found", "not an IDX"},
+		{trainImages, whole[:len(whole)-5] + "?" + whole[len(whole)-4:], "damaged"},
+		{trainImages, idxFile("abc", 3), "not those of images"},
+		{trainLabels, idxFile("\x07\x01", 2), "has 3 examples but"},
+		{testLabels, idxFile("\x02", 1), `no training row has the class "2" (row 0`},
+		{testImages, idxFile("gh", 1, 2, 1), "takes images of 1×1×2, and this has images of 1×2×1"},
 	} {
 		files := tinyIDXFiles()
 		files[usualIDXNames[c.part]] = c.content
@@ -100,7 +87,7 @@ func TestIDXThatCannotBeRight(t *testing.T) {
 	files := tinyIDXFiles()
 	delete(files, usualIDXNames[testLabels])
 	_, err := loadFolder(t, files)
-	wantRefusal(t, err, "has no t10k-labels-idx1-ubyte")
+	wantRefusal(t, err, "t10k-images-idx3-ubyte: it has no labels beside it")
 }
 
 func TestEmbeddedMNIST(t *testing.T) {
@@ -108,5 +95,32 @@ func TestEmbeddedMNIST(t *testing.T) {
 	check(t, err)
 	if want := "mnist-small: 6000 images of 1×28×28, 10 classes; 2000 more for testing"; set.String() != want {
 		t.Errorf("got %s", set)
+	}
+}
+
+func TestIDXOfOtherTypes(t *testing.T) {
+	retyped := func(code, file string) string { return file[:2] + code + file[3:] }
+	set, err := loadFolder(t, map[string]string{
+		"train-images-idx3-short":      retyped("\x0b", idxFile("\xff\xfe\x01\x00", 2, 1, 1)),
+		"qmnist-train-labels-idx2-int": retyped("\x0c", idxFile("\x00\x00\x00\x09"+strings.Repeat("x", 28)+"\x00\x00\x00\x04"+strings.Repeat("y", 28), 2, 8)),
+	})
+	check(t, err)
+	if !slices.Equal(set.Train.Values, []float64{-2, 256}) || !slices.Equal(set.Classes, []string{"4", "9"}) || set.FloatPeak != 256 {
+		t.Errorf("got %+v of %+v", set.Train, set.Schema)
+	}
+}
+
+func TestOneOfSeveralIDXSetsInAFolder(t *testing.T) {
+	files := map[string]string{}
+	for name, content := range tinyIDXFiles() {
+		files["emnist-letters-"+name], files["emnist-digits-"+name] = content, idxFile("?", 1)
+	}
+	folder := writeFolder(t, files)
+	_, err := Load(t.Context(), Source{Data: folder}, Options{})
+	wantRefusal(t, err, "pass the file of features")
+	letters := filepath.Join(folder, "emnist-letters-")
+	set, _ := load(t, Source{Data: letters + usualIDXNames[trainImages], TestData: letters + usualIDXNames[testImages]})
+	if !slices.Equal(set.Train.Labels, []int32{1, 0, 1}) || string(set.Test.Pixels) != "gh" {
+		t.Errorf("got %+v and %+v", set.Train, set.Test)
 	}
 }

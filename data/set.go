@@ -3,6 +3,8 @@ package data
 
 import (
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/ballast/ballast/internal/fault"
 )
@@ -10,19 +12,18 @@ import (
 // ErrInput matches, under errors.Is, every error caused by a setting or a file.
 var ErrInput = fault.ErrInput
 
-// maxValues is the most features that one file may hold over all its rows.
-const maxValues = 1<<31 - 1
-
 // Examples are rows of features, each with a label or with targets.
 type Examples struct {
 	// Shape is one example's: channels, height and width for an image, columns for a table.
 	Shape []int
-	// The features, row after row: Pixels for images, Values for tables.
+	// The features, row after row: Pixels for images of bytes, Values for other images and for tables.
 	Pixels []uint8
 	Values []float64
 	// Labels index Schema.Classes. A regression has Targets instead, row after row.
 	Labels  []int32
 	Targets []float64
+	// Files has each row's path, if the rows were picture files.
+	Files []string
 }
 
 // Len returns the number of rows.
@@ -39,12 +40,83 @@ func product(sizes []int) int {
 	return count
 }
 
+func (e *Examples) allocate(rows int, asBytes bool, memory *budget) (err error) {
+	if asBytes {
+		if err = memory.takeValues(rows, e.Width(), 1); err == nil {
+			e.Pixels = make([]uint8, rows*e.Width())
+		}
+	} else if err = memory.takeValues(rows, e.Width(), 8); err == nil {
+		e.Values = make([]float64, rows*e.Width())
+	}
+	return err
+}
+
+func (e *Examples) checkFinite() error {
+	if at := slices.IndexFunc(e.Values, isNotFinite); at >= 0 {
+		return fmt.Errorf("it has %v in row %d, column %d: mend the value or remove the row", e.Values[at], at/e.Width(), at%e.Width())
+	}
+	return nil
+}
+
+// floatPeak returns the largest magnitude in images that are not bytes, and otherwise 0.
+func (e *Examples) floatPeak() (peak float64) {
+	if len(e.Shape) == 3 {
+		for _, value := range e.Values {
+			peak = max(peak, math.Abs(value))
+		}
+	}
+	return peak
+}
+
 // Schema is what a model needs to know of its data.
 type Schema struct {
 	Shape   []int    `json:"shape"`
 	Columns []string `json:"columns,omitempty"` // The features' names; nil for images.
-	Targets []string `json:"targets,omitempty"` // The names of the columns to predict; nil for images.
+	Targets []string `json:"targets,omitempty"` // The names of the columns to predict; nil for the classes of images.
 	Classes []string `json:"classes,omitempty"` // Nil for a regression.
+	// Fields are the columns of a CSV or Parquet file, in its order.
+	Fields []Field `json:"fields,omitempty"`
+	// GivenShape is the Source's Shape, by which later files are read too.
+	GivenShape string `json:"given_shape,omitempty"`
+	// FloatPeak is the largest magnitude in the training images, or 0 if they are bytes.
+	FloatPeak float64 `json:"float_peak,omitempty"`
+}
+
+// Field is a column of a file, and what became of it.
+type Field struct {
+	Name string `json:"name"`
+	Use  Use    `json:"use"`
+	// Each category is a feature, named NAME=CATEGORY, that is 1 or 0.
+	Categories []string `json:"categories,omitempty"`
+}
+
+// Use is what a column is read as.
+type Use string
+
+// The uses. The last two are left out.
+const (
+	Number     Use = "number"
+	Category   Use = "category"
+	Image      Use = "image"
+	Target     Use = "target"
+	Identifier Use = "identifier"
+	Ignored    Use = "ignored"
+)
+
+func (u Use) isFeature() bool { return u == Number || u == Category || u == Image }
+
+// Indicators returns the features that stand for a category, in ascending order.
+func (s Schema) Indicators() (features []int) {
+	feature := 0
+	for _, field := range s.Fields {
+		if field.Use == Number {
+			feature++
+		}
+		for range field.Categories {
+			features, feature = append(features, feature), feature+1
+		}
+	}
+	return features
 }
 
 // IsRegression reports whether the examples have targets rather than classes.
@@ -61,11 +133,11 @@ func (s Schema) Outputs() int {
 	return len(s.Classes)
 }
 
-func (s Schema) features() string {
-	if s.IsImages() {
-		return fmt.Sprintf("images of %d×%d×%d", s.Shape[0], s.Shape[1], s.Shape[2])
+func featuresOf(shape []int) string {
+	if len(shape) == 3 {
+		return fmt.Sprintf("images of %d×%d×%d", shape[0], shape[1], shape[2])
 	}
-	return fmt.Sprintf("rows of %d features", s.Shape[0])
+	return fmt.Sprintf("rows of %d features", shape[0])
 }
 
 // Set is a dataset as Load returns it.
@@ -75,18 +147,6 @@ type Set struct {
 	Train *Examples
 	Test  *Examples // Nil if the data came without a test set.
 	// Checksum is a SHA-256 of the examples. It does not depend on how the files were saved.
-	Checksum string
-}
-
-// String describes what was read, in one line.
-func (s *Set) String() string {
-	task := fmt.Sprintf("%d classes", len(s.Classes))
-	if s.IsRegression() {
-		task = fmt.Sprintf("regression on %s", listNames(s.Targets))
-	}
-	test := "no test set"
-	if s.Test != nil {
-		test = fmt.Sprintf("%d more for testing", s.Test.Len())
-	}
-	return fmt.Sprintf("%s: %d %s, %s; %s", s.Source.Data, s.Train.Len(), s.features(), task, test)
+	Checksum   string
+	Duplicates Duplicates
 }

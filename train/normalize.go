@@ -15,7 +15,7 @@ import (
 // Normalization is how features are scaled before the model sees them.
 type Normalization string
 
-// The normalizations. Pixels are first divided by 255.
+// The normalizations. Pixels that are bytes are first divided by 255.
 const (
 	// NormalizeChannel standardizes each channel or column by the base training set's moments.
 	NormalizeChannel Normalization = "channel"
@@ -34,6 +34,9 @@ type preprocessing struct {
 	// Every normalization starts with (x − Shift)·Scale, for each channel or column.
 	Shift []float64 `json:"shift"`
 	Scale []float64 `json:"scale"`
+	// Unseen lists the categories' features that no base training row has. The model does not take
+	// them, so it is the same whatever the held-out rows hold.
+	Unseen []int `json:"unseen,omitempty"`
 }
 
 func fitPreprocessing(set *data.Set, rows []int32, recipe Recipe) preprocessing {
@@ -53,12 +56,28 @@ func fitPreprocessing(set *data.Set, rows []int32, recipe Recipe) preprocessing 
 			p.Scale = append(p.Scale, 1)
 		}
 	}
+	for _, feature := range set.Indicators() {
+		if !slices.ContainsFunc(rows, func(row int32) bool { return set.Train.Values[int(row)*channels+feature] != 0 }) {
+			p.Unseen = append(p.Unseen, feature)
+		}
+	}
 	return p
+}
+
+// seen returns the columns of a table that the model takes, each as an index of its own.
+func (p preprocessing) seen() (columns [][]int32) {
+	for column := range p.Shape[0] {
+		if _, unseen := slices.BinarySearch(p.Unseen, column); !unseen {
+			columns = append(columns, []int32{int32(column)})
+		}
+	}
+	return columns
 }
 
 // check reports preprocessing, read from a file, that fitPreprocessing cannot have made.
 func (p preprocessing) check() error {
-	if len(p.Shape) == 0 || slices.Min(p.Shape) < 1 || len(p.Shift) != p.Shape[0] || len(p.Scale) != p.Shape[0] {
+	if len(p.Shape) == 0 || slices.Min(p.Shape) < 1 || len(p.Shift) != p.Shape[0] || len(p.Scale) != p.Shape[0] ||
+		len(p.Shape) != 1 && len(p.Shape) != 3 || len(p.Unseen) >= p.Shape[0] {
 		return errors.New("its description of the inputs is damaged")
 	}
 	return nil
@@ -79,6 +98,10 @@ func (p preprocessing) normalized(x *graph.Node, dtype dtypes.DType) *graph.Node
 		return graph.ConstAsDType(x.Graph(), x.DType(), [][]float64{row})
 	}
 	x = graph.Mul(graph.Sub(x, tiled(p.Shift)), tiled(p.Scale))
+	if p.Unseen != nil {
+		x = graph.Transpose(graph.Gather(graph.Transpose(x, 0, 1), graph.Const(x.Graph(), p.seen())), 0, 1)
+		width = x.Shape().Dim(1)
+	}
 
 	rowSum := func(x *graph.Node) *graph.Node { return graph.ReduceAndKeep(x, graph.ReduceSum, 1) }
 	switch p.Normalize {
@@ -96,6 +119,9 @@ func (p preprocessing) normalized(x *graph.Node, dtype dtypes.DType) *graph.Node
 func (p preprocessing) batchShape(batch int, dtype dtypes.DType) shapes.Shape {
 	if p.Crop > 0 {
 		return shapes.Make(dtype, batch, p.Shape[0], p.Crop, p.Crop)
+	}
+	if p.Unseen != nil {
+		return shapes.Make(dtype, batch, p.Shape[0]-len(p.Unseen))
 	}
 	return shapes.Make(dtype, append([]int{batch}, p.Shape...)...)
 }

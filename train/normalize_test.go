@@ -3,6 +3,7 @@ package train
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/gomlx/compute/dtypes"
@@ -46,5 +47,39 @@ func TestNormalizations(t *testing.T) {
 				testkit.Near(t, fmt.Sprint(c.normalize, " value ", i), got, c.want[i], 1e-6)
 			}
 		}
+	})
+}
+
+func TestHeldOutCategoriesDoNotShapeTheModel(t *testing.T) {
+	load := func(coats []string) *data.Set {
+		text := "coat,x,label\n"
+		for row, coat := range coats {
+			text += fmt.Sprintf("%s,%d,%d\n", coat, row*7%11, row%2)
+		}
+		return testkit.Load(t, data.Source{Data: testkit.File(t, "pets.csv", text)})
+	}
+	coats := slices.Repeat([]string{"black", "red", "white"}, 5)
+	plain := load(coats)
+	split, err := plain.Split(data.Sizes{})
+	testkit.Check(t, err)
+	coats[split.Test[0]], coats[split.Test[1]] = "amber", "grey"
+	testkit.OnEachBackend(t, func(t *testing.T, backend string) {
+		recipe, folder := DefaultRecipe(), t.TempDir()
+		want, err := Train(t.Context(), plain, recipe, Options{Backend: backend})
+		testkit.Check(t, err)
+		got, err := Train(t.Context(), load(coats), recipe, Options{Backend: backend, Folder: folder})
+		testkit.Check(t, err)
+		if got.Parameters != want.Parameters {
+			t.Fatalf("%d parameters, want %d", got.Parameters, want.Parameters)
+		}
+		testkit.Near(t, "training loss", got.Train.Loss, want.Train.Loss, 1e-6)
+
+		model, err := Open(folder, Options{Backend: backend})
+		testkit.Check(t, err)
+		examples, rows, err := model.TestSet(t.Context(), data.Options{})
+		testkit.Check(t, err)
+		scores, err := model.Evaluate(t.Context(), examples, rows)
+		testkit.Check(t, err)
+		testkit.Near(t, "the stored model's test loss", scores.Metrics().Loss, got.Test.Loss, 1e-6)
 	})
 }

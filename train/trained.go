@@ -73,8 +73,7 @@ func Open(folder string, options Options) (*Trained, error) {
 // TestSet reads the data that the model was trained on, and returns the rows that it was tested on.
 func (m *Trained) TestSet(ctx context.Context, options data.Options) (*data.Examples, []int32, error) {
 	source := m.Header.Recipe.Source
-	source.Regression = m.Schema.IsRegression()
-	set, err := data.Load(ctx, source, options)
+	set, err := m.Schema.Reload(ctx, source, options)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/ballast/ballast/data"
+	"github.com/ballast/ballast/internal/fault"
 	"github.com/ballast/ballast/internal/runfolder"
 	"github.com/ballast/ballast/train"
 )
@@ -14,7 +15,8 @@ import (
 // applyFlags name a trained model and the examples to give it.
 type applyFlags struct {
 	Folder string `arg:"" name:"dir" help:"Run folder of a finished train command."`
-	Data   string `group:"Data" placeholder:"NAME|PATH" help:"A CSV file, or an image set's test part (default: the run's own test rows)."`
+	Data   string `group:"Data" placeholder:"NAME|PATH" help:"Any data, or its test part if it has one (default: the run's own test rows)."`
+	layoutFlags
 	downloadFlags
 	machineFlags
 }
@@ -33,17 +35,19 @@ func (f *applyFlags) open(ctx context.Context, screen *console, target string, l
 	if a.model, err = train.Open(f.Folder, options); err != nil {
 		return a, err
 	}
-	if f.Data == "" {
+	if f.Data == "" && f.layoutFlags != (layoutFlags{}) {
+		return a, fault.Input("--shape, --ignore and --header describe the file of --data, which is not given")
+	} else if f.Data == "" {
 		a.examples, a.rows, err = a.model.TestSet(ctx, f.dataOptions(screen))
 	} else {
-		a.examples, err = a.model.Schema.LoadExamples(ctx, data.Source{Data: f.Data, Target: target}, labelled, f.dataOptions(screen))
+		a.examples, err = a.model.Schema.LoadExamples(ctx, f.laidOut(f.Data, target), labelled, f.dataOptions(screen))
 	}
 	return a, err
 }
 
 type evalCommand struct {
 	applyFlags
-	Target string `group:"Data" placeholder:"COLUMN" help:"CSV column with the answers (default: the one trained on)."`
+	Target string `group:"Data" placeholder:"COLUMN" help:"Column with the answers (default: the one trained on)."`
 	JSON   bool   `group:"Running" name:"json" help:"Print JSON instead of the summary."`
 }
 
@@ -83,7 +87,11 @@ func (c *predictCommand) Run(ctx context.Context, screen *console) error {
 	}
 	screen.flushAnnouncements()
 	table := csv.NewWriter(screen.stdout)
-	_ = table.Write(predictionColumns(a.model)) // Error, below, reports any failure.
+	columns, files := predictionColumns(a.model), a.examples.Files
+	if files != nil {
+		columns = append(columns, "file")
+	}
+	_ = table.Write(columns) // Error, below, reports any failure.
 	for _, p := range predictions {
 		row := []string{strconv.Itoa(int(p.Row))}
 		if !a.model.Schema.IsRegression() {
@@ -91,6 +99,9 @@ func (c *predictCommand) Run(ctx context.Context, screen *console) error {
 		}
 		for _, value := range p.Values {
 			row = append(row, runfolder.Cell(&value))
+		}
+		if files != nil {
+			row = append(row, runfolder.Text(files[p.Row]))
 		}
 		_ = table.Write(row)
 	}
@@ -106,7 +117,7 @@ func predictionColumns(model *train.Trained) []string {
 		prefix = "score_"
 	}
 	for _, name := range names {
-		columns = append(columns, prefix+name)
+		columns = append(columns, runfolder.Text(prefix+name))
 	}
 	return columns
 }

@@ -4,13 +4,36 @@ import "github.com/ballast/ballast/data"
 
 // sourceFlags say which data to read, and how.
 type sourceFlags struct {
-	Data     string `group:"Data" default:"mnist-small" help:"${sets}; a CSV file; or a folder of IDX or CIFAR files."`
-	TestData string `group:"Data" placeholder:"FILE" help:"CSV file of test rows (default: hold out a fifth)."`
-	Target   string `group:"Data" placeholder:"COLUMN" help:"CSV column to predict; a regression may list several."`
+	Data string `group:"Data" default:"mnist-small" help:"${sets}; or a file or folder: CSV, Parquet, NumPy, IDX, CIFAR or pictures."`
+	readingFlags
 }
 
-func (f sourceFlags) source(regression bool) data.Source {
-	return data.Source{Data: f.Data, TestData: f.TestData, Target: f.Target, Regression: regression}
+func (f sourceFlags) source(regression bool) data.Source { return f.sourceAt(f.Data, regression) }
+
+// readingFlags say how to read training data.
+type readingFlags struct {
+	TestData    string `group:"Data" placeholder:"PATH" help:"Test rows (default: the data's own, or else hold out a fifth)."`
+	Target      string `group:"Data" placeholder:"COLUMN" help:"Column to predict: a name, first or last; a regression may list several (default: one named label or target)."`
+	Categorical string `group:"Data" placeholder:"COLUMNS" help:"Columns that hold categories or classes, even if written as numbers."`
+	Numeric     string `group:"Data" placeholder:"COLUMNS" help:"Columns that hold quantities, even if they look like identifiers or classes."`
+	layoutFlags
+}
+
+func (f readingFlags) sourceAt(path string, regression bool) data.Source {
+	source := f.laidOut(path, f.Target)
+	source.TestData, source.Regression, source.Categorical, source.Numeric = f.TestData, regression, f.Categorical, f.Numeric
+	return source
+}
+
+// layoutFlags say how any file's values are arranged.
+type layoutFlags struct {
+	Shape  string         `group:"Data" placeholder:"CxHxW" help:"Read each row as an image, such as 28x28, 3x32x32 or 32x32x3. Picture files are resized to it."`
+	Ignore string         `group:"Data" placeholder:"COLUMNS" help:"Columns to leave out."`
+	Header data.HeaderRow `group:"Data" placeholder:"yes|no" help:"Whether a CSV file's first row names the columns (default: the row tells)."`
+}
+
+func (f layoutFlags) laidOut(path, target string) data.Source {
+	return data.Source{Data: path, Target: target, Shape: f.Shape, Ignore: f.Ignore, Header: lower(f.Header)}
 }
 
 type downloadFlags struct {

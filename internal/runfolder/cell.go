@@ -1,8 +1,10 @@
 package runfolder
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // Cell formats a number for a CSV file, with every digit. Nil is an empty cell.
@@ -13,10 +15,20 @@ func Cell(value *float64) string {
 	return strconv.FormatFloat(*value, 'g', -1, 64)
 }
 
-// Text formats a user's text for a CSV file. An apostrophe keeps a spreadsheet from running it as a formula.
+var (
+	plainNumber = regexp.MustCompile(`^[-+]?\d*\.?\d*([eE][-+]?\d+)?$`)
+	// Where the list separator is a semicolon, a spreadsheet starts a new cell after one.
+	formulaStart = regexp.MustCompile(`(^|;)([\s"]*[-+=@＝＋－＠])`)
+)
+
+// Text formats a user's text for a CSV file. An apostrophe keeps a spreadsheet from running it as
+// a formula, and control characters are escaped so that a terminal does not act on them.
 func Text(text string) string {
-	if _, err := strconv.ParseFloat(text, 64); err != nil && len(text) > 1 && strings.ContainsAny(text[:1], "=+-@\t\r") {
-		return "'" + text
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		text = strings.Trim(strconv.QuoteToGraphic(text), `"`)
 	}
-	return text
+	if len(text) == 1 || plainNumber.MatchString(text) {
+		return text
+	}
+	return formulaStart.ReplaceAllString(text, "$1'$2")
 }

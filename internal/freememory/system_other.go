@@ -1,0 +1,5 @@
+//go:build !linux
+
+package freememory
+
+func systemLimits() []uint64 { return nil }
