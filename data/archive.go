@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"path"
 
@@ -113,7 +114,7 @@ func (l loader) eachInTar(s *stream, use func(name string, content io.Reader) er
 		case header.Size > maxUnpackedBytes:
 			return errTooLarge
 		case header.Typeflag == tar.TypeLink || header.Typeflag == tar.TypeSymlink:
-			l.note(header.Name, "left out, as it is a link inside an archive")
+			return fmt.Errorf("it holds the link %.80q: unpack it, and pass the folder", header.Name)
 		case header.Typeflag == tar.TypeReg:
 			if err := use(path.Clean("/" + header.Name)[1:], files); err != nil {
 				return err

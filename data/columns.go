@@ -97,12 +97,12 @@ func (l loader) newTable(path string, h *header) (*table, error) {
 			return nil, err
 		}
 	}
-	t := &table{loader: l, path: path}
+	t := &table{loader: l, path: path, numbered: h.numbered}
 	for i, name := range h.names {
 		if name != "" && h.index.find(name) != int32(i) {
 			return nil, fmt.Errorf("two columns are named %.40q: rename one", name)
 		}
-		t.columns = append(t.columns, &column{Field: Field{Name: name}, numbered: h.numbered})
+		t.columns = append(t.columns, &column{Field: Field{Name: name}})
 	}
 	targets, err := l.findTargets(h)
 	if err != nil {

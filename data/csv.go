@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+
 	"github.com/ballast/ballast/internal/textfile"
 )
 
@@ -35,13 +38,15 @@ func csvPart(file entry) partReader {
 func (l loader) readCSV(path string, file *capped, size int64) (*part, error) {
 	text := bufio.NewReaderSize(textfile.NewReader(file), int(min(2*size+16, maxRowBytes)))
 	start, err := text.Peek(text.Size())
+	rest := io.Reader(text)
+	if !bytes.ContainsRune(start, '\n') { // Excel's "Macintosh" CSV ends its lines in carriage returns.
+		start, rest = bytes.Map(returnToNewline, start), transform.NewReader(text, runes.Map(returnToNewline))
+	}
 	switch lastEnd := bytes.LastIndexByte(start, '\n'); {
 	case err != nil && !errors.Is(err, io.EOF):
 		return nil, err
 	case bytes.IndexByte(start, 0) >= 0:
 		return nil, textfile.ErrEncoding
-	case lastEnd < 0 && bytes.ContainsRune(start, '\r'):
-		return nil, errors.New("its lines end in carriage returns alone, as in \"Macintosh\" CSV: save it as CSV in UTF-8")
 	case err == nil && lastEnd < 0:
 		return nil, errLongRow
 	case err == nil:
@@ -57,17 +62,26 @@ func (l loader) readCSV(path string, file *capped, size int64) (*part, error) {
 		return nil, err
 	}
 	t.numbers.commaIsDecimal = layout.separator == ';'
+	top := "the header"
 	if layout.numbered {
+		top = "the first row"
 		l.note(path, "has no header, so its first row is data and its columns count from 0")
 	}
 	if layout.hasTitle {
-		t.skipped = append(t.skipped, "the lines above the "+map[bool]string{false: "header", true: "first row"}[layout.numbered])
+		t.skipped = append(t.skipped, "the lines above "+top)
 	}
 	shareRead := func() float64 { return float64(maxUnpackedBytes-file.N) / float64(size) }
-	if err := t.addRecords(text, layout, shareRead); err != nil {
+	if err := t.addRecords(rest, layout, shareRead); err != nil {
 		return nil, err
 	}
 	return t.finish()
+}
+
+func returnToNewline(r rune) rune {
+	if r == '\r' {
+		return '\n'
+	}
+	return r
 }
 
 func (t *table) addRecords(text io.Reader, layout csvLayout, shareRead func() float64) error {
@@ -95,9 +109,10 @@ func (t *table) addRecords(text io.Reader, layout csvLayout, shareRead func() fl
 			}
 		}
 		if t.rows == checkAt { // Later rows may be longer, so a little is taken off the projection.
-			if checkAt *= 2; t.expect(int(float64(t.rows)*max(1, 0.8/shareRead()))) != nil {
-				return t.expect(int(float64(t.rows) / min(1, shareRead())))
+			if err := t.expect(int(float64(t.rows) * max(1, 0.8/shareRead()))); err != nil {
+				return err
 			}
+			checkAt *= 2
 		}
 	}
 	if firstEmptyLine > 0 && firstEmptyLine < lastLine {

@@ -20,6 +20,7 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"byte-order mark":  "\ufeff" + cleanCSV,
 		"UTF-16":           utf16,
 		"CRLF":             strings.ReplaceAll(cleanCSV, "\n", "\r\n"),
+		"CR":               strings.ReplaceAll(cleanCSV, "\n", "\r"),
 		"tabs":             strings.ReplaceAll(cleanCSV, ",", "\t"),
 		"spaces":           strings.ReplaceAll(cleanCSV, ",", " , "),
 		"decimal commas":   strings.NewReplacer(",", ";", ".", ",").Replace(cleanCSV),
@@ -64,7 +65,6 @@ func TestCSVThatCannotBeRight(t *testing.T) {
 		"a web page":                        "<!doctype html>\n<p>x,y\n",
 		"Git LFS pointer":                   "version https://git-lfs.github.com/spec/v1\n",
 		"it is cut off":                     gzipped(t, cleanCSV)[:30],
-		"carriage returns":                  "x,y\r1,0\r2,1\r",
 		"not UTF-8":                         "x,y\n1,caf\xe9\n2,th\xe9\n",
 	} {
 		_, err := loadCSV(t, content, Source{Target: "y"})

@@ -22,30 +22,37 @@ func (h *header) setNames(names []string) {
 
 // find returns a column, or −1. It prefers the exact name, and otherwise ignores letter case.
 func (h *header) find(name string) int {
-	switch name = strings.TrimSpace(name); {
-	case name == "":
+	if name = strings.TrimSpace(name); name == "" {
 		return -1
-	case h.index.find(name) >= 0:
-		return int(h.index.find(name))
-	case strings.EqualFold(name, "first"):
-		return slices.IndexFunc(h.names, func(name string) bool { return !isIndexName(name) })
-	case strings.EqualFold(name, "last") || name == "-1":
-		return len(h.names) - 1
 	}
-	return -1
+	return int(h.index.find(name))
+}
+
+// findAsked also takes "first" and "last" from a flag.
+func (h *header) findAsked(name string) int {
+	switch column, word := h.find(name), strings.ToLower(strings.TrimSpace(name)); {
+	case column < 0 && word == "first":
+		return slices.IndexFunc(h.names, func(name string) bool { return !isIndexName(name) })
+	case column < 0 && (word == "last" || word == "-1"):
+		return len(h.names) - 1
+	default:
+		return column
+	}
 }
 
 // findAll takes one name, or several separated by commas.
 func (h *header) findAll(list string) (columns []int, err error) {
 	if list == "" {
 		return nil, nil
-	} else if column := h.find(list); column >= 0 {
+	} else if column := h.findAsked(list); column >= 0 {
 		return []int{column}, nil
 	}
 	for name := range strings.SplitSeq(list, ",") {
-		if columns = append(columns, h.find(name)); h.find(name) < 0 {
+		column := h.findAsked(name)
+		if column < 0 {
 			return nil, h.missing(name)
 		}
+		columns = append(columns, column)
 	}
 	return columns, nil
 }

@@ -67,7 +67,7 @@ func (b *budget) takeValues(rows, width, size int) error {
 
 func checkCount(rows, width int) error {
 	if !withinLimit([]int{rows, width}) {
-		return fmt.Errorf("its %d rows of %d values are more than the %d values that a set may have: use fewer rows", rows, width, maxValues)
+		return fmt.Errorf("it has at least %d rows of %d values, more than the %d values that a set may have: use fewer rows", rows, width, maxValues)
 	}
 	return nil
 }

@@ -36,16 +36,53 @@ func (l loader) readParquet(path string, shards []*parquetFile) (*part, error) {
 	if shards == nil {
 		return nil, errors.New("it has no rows")
 	}
-	first, rows := shards[0], 0
+	t, err := l.parquetTable(path, shards[0])
+	if err != nil {
+		return nil, err
+	}
 	for _, shard := range shards {
-		if rows += int(shard.file.NumRows()); !slices.Equal(shard.names, first.names) {
-			return nil, inFile(shard.path, fmt.Errorf("its columns are not those of %s: keep each dataset in its own folder", printable(first.path)))
+		if t.rows += int(shard.file.NumRows()); !slices.Equal(shard.names, shards[0].names) {
+			return nil, inFile(shard.path, fmt.Errorf("its columns are not those of %s: keep each dataset in its own folder", printable(shards[0].path)))
 		}
 	}
-	h := &header{declaredTarget: first.declaredTarget()}
-	h.setNames(first.names)
-	pictures := slices.DeleteFunc(slices.Clone(first.leaves), func(leaf parquetLeaf) bool { return !leaf.isPicture })
+	if err := t.expect(t.rows); err != nil {
+		return nil, err
+	}
+	firstRow := 0
+	for _, shard := range shards {
+		if err := t.addShard(shard, firstRow); err != nil {
+			return nil, err
+		}
+		firstRow += int(shard.file.NumRows())
+	}
+	if t.features[0].Use != Image {
+		return t.finish()
+	}
+	pictures := t.features[0].pictures
+	examples, err := l.decodePictures(path, t.rows, func(row int, _ *[]byte) (string, []byte, error) {
+		where := fmt.Sprintf("%s, %s", path, rowPlace(row))
+		if len(pictures[row]) == 0 {
+			return where, nil, errors.New("its image is missing, or only named by a path: save the table with the images' bytes embedded")
+		}
+		return where, pictures[row], nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return t.part(examples), nil
+}
+
+// parquetTable adds to the columns' uses what the file itself says of them.
+func (l loader) parquetTable(path string, file *parquetFile) (*table, error) {
+	h := &header{declaredTarget: file.declaredTarget()}
+	h.setNames(file.names)
+	pictures := slices.DeleteFunc(slices.Clone(file.leaves), func(leaf parquetLeaf) bool { return !leaf.isPicture })
 	if len(pictures) > 0 && l.known != nil && l.known.IsImages() {
+		if same := slices.IndexFunc(pictures, func(leaf parquetLeaf) bool {
+			return slices.Contains(l.known.fieldsUsedAs(Image), file.names[leaf.first])
+		}); same >= 0 {
+			pictures = pictures[same : same+1]
+		}
 		withoutFields := *l.known
 		withoutFields.Fields = nil // The pictures stand for whatever columns held the pixels.
 		l.known = &withoutFields
@@ -54,70 +91,25 @@ func (l loader) readParquet(path string, shards []*parquetFile) (*part, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.rows = rows
-	picture, err := t.choosePicture(pictures)
-	if err != nil {
+	if err := t.choosePicture(pictures); err != nil {
 		return nil, err
 	}
-	if err := t.expect(rows); err != nil {
-		return nil, err
-	}
-	for _, c := range t.targets {
-		if names := first.classNames[c.Name]; names != nil {
+	for _, c := range t.columns {
+		if names := file.classNames[c.Name]; names != nil && c.Use == Target {
 			c.text.names, c.text.isClasses = names, true
+		} else if names != nil && c.Use == "" {
+			c.Use, c.text = Category, &textColumn{name: c.Name, isClasses: true}
 		}
 	}
-	for name := range first.classNames {
-		if i := slices.Index(first.names, name); i >= 0 && t.columns[i].Use == "" {
-			t.columns[i].Use, t.columns[i].text = Category, &textColumn{name: name, isClasses: true}
-		}
-	}
-
-	var encoded [][]byte
-	firstRow := 0
-	for _, shard := range shards {
-		for _, leaf := range shard.leaves {
-			columns := t.columns[leaf.first:][:leaf.width]
-			if !slices.ContainsFunc(columns, (*column).isRead) {
-				continue
-			}
-			err := shard.eachValue(l, leaf, func(row, item int, value parquet.Value) error {
-				switch c := columns[item]; {
-				case c == picture:
-					encoded = append(encoded, bytes.Clone(value.ByteArray()))
-					return l.memory.take(int64(len(value.ByteArray())) + 24)
-				case c.isRead():
-					return t.addValue(c, leaf, value, rowPlace(firstRow+row))
-				}
-				return nil
-			})
-			if err != nil {
-				return nil, err
-			}
-		}
-		firstRow += int(shard.file.NumRows())
-	}
-	if picture == nil {
-		return t.finish()
-	}
-	examples, err := l.decodePictures(path, rows, func(row int, _ *[]byte) (string, []byte, error) {
-		where := fmt.Sprintf("%s, %s", path, rowPlace(row))
-		if len(encoded[row]) == 0 {
-			return where, nil, errors.New("its image is missing, or only named by a path: save the table with the images' bytes embedded")
-		}
-		return where, encoded[row], nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return t.part(examples), nil
+	return t, nil
 }
 
-// choosePicture returns the column of pictures, if there is one, and leaves out the other features.
-func (t *table) choosePicture(leaves []parquetLeaf) (picture *column, err error) {
+// choosePicture makes a column of pictures, if there is one, the only feature.
+func (t *table) choosePicture(leaves []parquetLeaf) error {
+	var picture *column
 	for _, leaf := range leaves {
 		if c := t.columns[leaf.first]; c.Use == "" && picture != nil {
-			return nil, fmt.Errorf("both %.40q and %.40q hold images: name one in --ignore", picture.Name, c.Name)
+			return fmt.Errorf("both %.40q and %.40q hold images: name one in --ignore", picture.Name, c.Name)
 		} else if c.Use == "" {
 			picture = c
 		}
@@ -128,11 +120,33 @@ func (t *table) choosePicture(leaves []parquetLeaf) (picture *column, err error)
 		}
 		picture.Use, t.features = Image, []*column{picture}
 	}
-	return picture, nil
+	return nil
 }
 
-func (t *table) addValue(c *column, leaf parquetLeaf, value parquet.Value, at place) error {
-	if value.IsNull() {
+func (t *table) addShard(shard *parquetFile, firstRow int) error {
+	for _, leaf := range shard.leaves {
+		columns := t.columns[leaf.first:][:leaf.width]
+		if !slices.ContainsFunc(columns, (*column).isRead) {
+			continue
+		}
+		err := shard.eachValue(t.loader, leaf, func(row, item int, value parquet.Value) error {
+			return t.addValue(columns[item], &leaf, value, rowPlace(firstRow+row))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *table) addValue(c *column, leaf *parquetLeaf, value parquet.Value, at place) error {
+	switch {
+	case c.Use == Image:
+		c.pictures = append(c.pictures, bytes.Clone(value.ByteArray()))
+		return t.memory.take(int64(len(value.ByteArray())) + 24)
+	case !c.isRead():
+		return nil
+	case value.IsNull():
 		return t.addText(c, "", at)
 	}
 	number, isNumber := leaf.number(value)

@@ -14,7 +14,7 @@ import (
 	parquetformat "github.com/parquet-go/parquet-go/format"
 )
 
-func (leaf parquetLeaf) number(value parquet.Value) (float64, bool) {
+func (leaf *parquetLeaf) number(value parquet.Value) (float64, bool) {
 	switch logical := leaf.logical.(type) {
 	case *parquetformat.Float16Type:
 		return float16.FromBits(binary.LittleEndian.Uint16(value.ByteArray())).Float64(), true
@@ -42,7 +42,7 @@ func (leaf parquetLeaf) number(value parquet.Value) (float64, bool) {
 }
 
 // text returns a value as a CSV file would have it.
-func (leaf parquetLeaf) text(value parquet.Value) (string, error) {
+func (leaf *parquetLeaf) text(value parquet.Value) (string, error) {
 	if number, ok := leaf.number(value); ok {
 		if value.Kind() == parquet.Int64 && math.Abs(number) >= 1<<53 && number == float64(value.Int64()) {
 			return strconv.FormatInt(value.Int64(), 10), nil // As identifiers, these must stay distinct.

@@ -12,20 +12,21 @@ type table struct {
 	path              string
 	columns           []*column // In the file's order.
 	features, targets []*column
+	numbered          bool // The file has no header.
 	rows              int
 	numbers           numberReader
 	skipped           []string // Describes the lines that were left out.
 }
 
-// A column holds numbers or text. Its Use is empty until its values have told.
+// A column holds numbers, text or picture files. Its Use is empty until its values have told.
 type column struct {
 	Field
 	declared Use // By a flag.
-	numbered bool
 
-	bytes  []uint8 // In place of floats, while every number is whole and from 0 to 255.
-	floats []float64
-	text   *textColumn
+	bytes    []uint8 // In place of floats, while every number is whole and from 0 to 255.
+	floats   []float64
+	text     *textColumn
+	pictures [][]byte
 }
 
 func (c *column) isRead() bool { return c.Use != Ignored && c.Use != Identifier }

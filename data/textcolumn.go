@@ -56,11 +56,13 @@ func (c *textColumn) counts() []int {
 	return counts
 }
 
-// checkPresent refuses missing values. Among declared classes, a word such as NA is not one.
+// checkPresent refuses missing and infinite values. Among declared classes a word such as NA is
+// not one, and among words neither is Inf.
 func (c *textColumn) checkPresent() error {
+	hasNumbers := slices.ContainsFunc(c.cells, func(value cell) bool { return isNumber(value.text) })
 	for _, value := range c.cells {
-		if err := value.checkPresent(); err != nil && (!c.isClasses || value.text == "" || value.text == "NaN") {
-			return err
+		if value.text == "" || value.text == "NaN" || !c.isClasses && isMissing(value.text) || hasNumbers && isInfinite(value.text) {
+			return value.checkPresent()
 		}
 	}
 	return nil

@@ -16,6 +16,9 @@ var (
 	numberRange   = regexp.MustCompile(`^\d{1,3} ?- ?\d+$`)
 )
 
+// enoughRows is the fewest in which a pattern is taken as no accident.
+const enoughRows = 5
+
 // isIndexName reports the names that pandas and R give to a column of row names.
 func isIndexName(name string) bool { return indexName.MatchString(name) }
 
@@ -60,22 +63,22 @@ func (t *table) identify(c *column, isFirst bool) (Use, error) {
 		return Identifier, nil
 	case (isNamed || codeName.MatchString(c.Name)) && words == nil && len(numbers) > 2:
 		return "", fmt.Errorf("column %.40q is named as a code, and holds whole numbers: name it in --categorical or --ignore or, if it is a quantity, in --numeric", c.Name)
-	case c.text != nil || len(t.features) == 1 || !t.countsRows(c):
-	case c.numbered && isFirst:
-		return Identifier, nil
-	case t.isSortedByClass():
-		return "", fmt.Errorf("column %.40q counts the rows, which are sorted by class, so it gives the answer away: name it in --ignore or, to keep it, in --numeric", c.Name)
+	case c.text != nil || len(t.features) == 1 || !t.risesByWholeSteps(c):
+	case t.numbered && isFirst && t.rows >= enoughRows && isByte(c.number(0)) && c.number(t.rows-1) <= float64(t.rows):
+		return Identifier, nil // It counts from 0 or 1.
+	case t.rows >= fewValues && t.isSortedByClass():
+		return "", fmt.Errorf("column %.40q numbers the rows, which are sorted by class, so it gives the answer away: name it in --ignore or, to keep it, in --numeric", c.Name)
 	}
 	return "", nil
 }
 
-func (t *table) countsRows(c *column) bool {
+func (t *table) risesByWholeSteps(c *column) bool {
 	for row := range t.rows {
-		if c.number(row) != c.number(0)+float64(row) {
+		if isFraction(c.number(row)) || row > 0 && c.number(row) <= c.number(row-1) {
 			return false
 		}
 	}
-	return t.rows >= fewValues
+	return true
 }
 
 func (t *table) isSortedByClass() bool {
@@ -141,7 +144,6 @@ func (c *textColumn) checkKnownOrPresent(categories []string) error {
 
 // checkWordsAreCategories refuses names, free text, dates and amounts, which categories would garble.
 func checkWordsAreCategories(c *textColumn) error {
-	const enoughToRecur = 5
 	units := map[string]bool{}
 	dressed := !slices.ContainsFunc(c.cells, func(value cell) bool {
 		match := dressedNumber.FindStringSubmatch(value.text)
@@ -153,7 +155,7 @@ func checkWordsAreCategories(c *textColumn) error {
 	switch count, rows := len(c.cells), len(c.codes); {
 	case dressed:
 		return fmt.Errorf("%s is an amount or a date, but not a plain number: write the column as plain numbers, or name it in --categorical or --ignore", c.cells[0])
-	case count > max(fewValues, rows/2) || count == rows && rows >= enoughToRecur:
+	case count > max(fewValues, rows/2) || count == rows && rows >= enoughRows:
 		return fmt.Errorf("column %.40q has %d different texts in %d rows, such as %.40q, which are names rather than categories: name it in --ignore",
 			c.name, count, rows, c.cells[0].text)
 	}
