@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -80,6 +81,17 @@ func (a Axis) shows(value float64) bool {
 }
 
 func (a Axis) apply(axis *plot.Axis) {
+	if count := len(a.Names); count > 0 {
+		const mostNames = 16
+		var ticks plot.ConstantTicks
+		for i := 0; i < count; i += (count + mostNames - 1) / mostNames {
+			ticks = append(ticks, plot.Tick{Value: float64(i), Label: fmt.Sprintf("%.28s", a.Names[i])})
+		}
+		if axis.Min, axis.Max, axis.Tick.Marker = -0.5, float64(count)-0.5, ticks; len(strings.Join(a.Names, "  ")) > 50 {
+			axis.Min -= float64(count) / 8 // Room for the first name.
+			axis.Tick.Label.Rotation, axis.Tick.Label.XAlign, axis.Tick.Label.YAlign = 0.6, draw.XRight, draw.YCenter
+		}
+	}
 	if axis.Label.Text = a.Label; a.Log && axis.Min < axis.Max {
 		axis.Scale, axis.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
 	}
@@ -106,7 +118,7 @@ func logTicks(low, high float64) (ticks []plot.Tick) {
 func (f Figure) add(p *plot.Plot, series Series, index int) ([]plot.Thumbnailer, error) {
 	var points, lower, upper plotter.XYs
 	for _, at := range series.Points {
-		if !f.X.shows(at.X) || !f.Y.shows(at.Y) {
+		if !f.shows(at) {
 			continue
 		}
 		points = append(points, plotter.XY{X: at.X, Y: at.Y})
@@ -118,7 +130,11 @@ func (f Figure) add(p *plot.Plot, series Series, index int) ([]plot.Thumbnailer,
 		return nil, nil
 	}
 	ink := palette[index%len(palette)]
-	if slices.Reverse(upper); len(lower) > 1 {
+	if series.Style == Dots || len(lower) == 1 {
+		for i := range lower {
+			p.Add(&plotter.Line{XYs: plotter.XYs{lower[i], upper[i]}, LineStyle: draw.LineStyle{Color: ink, Width: 1}})
+		}
+	} else if slices.Reverse(upper); len(lower) > 1 {
 		band, err := plotter.NewPolygon(append(lower, upper...))
 		if err != nil {
 			return nil, err

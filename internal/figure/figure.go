@@ -2,6 +2,8 @@
 package figure
 
 import (
+	"slices"
+
 	"github.com/ballast/ballast/internal/runfolder"
 	"github.com/ballast/ballast/internal/stats"
 )
@@ -17,6 +19,8 @@ type Figure struct {
 type Axis struct {
 	Label string
 	Log   bool
+	// Names, if set, stand at 0, 1, 2 and so on.
+	Names []string
 }
 
 // Style is how a series is drawn.
@@ -53,12 +57,25 @@ func (s *Series) AddEstimate(x float64, e *stats.Estimate) {
 	}
 }
 
+// Drawable returns the figures that have a point to show.
+func Drawable(figures ...Figure) []Figure {
+	return slices.DeleteFunc(figures, func(f Figure) bool {
+		return !slices.ContainsFunc(f.Series, func(s Series) bool { return slices.ContainsFunc(s.Points, f.shows) })
+	})
+}
+
+func (f Figure) shows(p Point) bool { return f.X.shows(p.X) && f.Y.shows(p.Y) }
+
 // Files returns the figure as SVG and PDF, and its numbers as CSV.
 func (f Figure) Files() (files map[string][]byte, err error) {
 	rows := [][]string{{"series", "x", "y", "low", "high"}}
 	for _, series := range f.Series {
 		for _, p := range series.Points {
-			rows = append(rows, []string{runfolder.Text(series.Name), runfolder.Cell(&p.X), runfolder.Cell(&p.Y), runfolder.Cell(p.Low), runfolder.Cell(p.High)})
+			x := runfolder.Cell(&p.X)
+			if f.X.Names != nil {
+				x = runfolder.Text(f.X.Names[int(p.X)])
+			}
+			rows = append(rows, []string{runfolder.Text(series.Name), x, runfolder.Cell(&p.Y), runfolder.Cell(p.Low), runfolder.Cell(p.High)})
 		}
 	}
 	name, files := "figures/"+f.Name+".", map[string][]byte{}

@@ -28,7 +28,7 @@ type Paper struct {
 }
 
 // Papers lists what can be reproduced.
-func Papers() []Paper { return slices.Concat([]Paper{zhang, painless}, noisePapers) }
+func Papers() []Paper { return slices.Concat([]Paper{zhang, painless, hardt}, noisePapers) }
 
 // Settings say how much of a paper to run, and where.
 type Settings struct {

@@ -58,7 +58,7 @@ func (e *Estimate) Mapped(f func(float64) float64) *Estimate {
 		return nil
 	}
 	at := func(end *float64) *float64 {
-		if end == nil {
+		if end == nil || math.IsInf(f(*end), 0) {
 			return nil
 		}
 		return new(f(*end))
