@@ -157,7 +157,7 @@ func TestCSVWithNoHeader(t *testing.T) {
 }
 
 func TestAFirstRowThatCouldBeEither(t *testing.T) {
-	for _, content := range []string{"0,1,2\n5,6,2\n7,8,1\n", "400,410,kind\n" + strings.Repeat("5,6,a\n7,8,b\n", 4)} {
+	for _, content := range []string{"0,1,2\n5,6,2\n7,8,1\n", "0,1,2,3\n4,5,6,2\n7,8,9,1\n", "400,410,kind\n" + strings.Repeat("5,6,a\n7,8,b\n", 4)} {
 		_, err := loadCSV(t, content, Source{Target: "last"})
 		wantRefusal(t, err, "--header yes or --header no")
 		lines := strings.Count(content, "\n")
@@ -180,4 +180,17 @@ func TestNewRowsWithNoHeader(t *testing.T) {
 	set, _ = load(t, Source{Data: csvFile(t, "id,x,label\n1,5,0\n2,6,1\n")})
 	_, err := set.LoadExamples(t.Context(), Source{Data: csvFile(t, "3,7\n")}, false, Options{})
 	wantRefusal(t, err, "add a header") // It is id and x, or x and label.
+}
+
+func TestTheFirstRowOfData(t *testing.T) {
+	for content, want := range map[string]float64{
+		"Report,by me,today\na,b,label\n1,2,0\n3,4,1\n": 1,
+		"0,1,2,cat\n3,4,5,dog\n6,7,8,cat\n":             0,
+		"0,1,2,3\n0.5,4,5,0\n6,7,8,1\n":                 0.5,
+		"7,1,clutter\n3,4,target\n6,7,clutter\n":        7,
+	} {
+		if set, err := loadCSV(t, content, Source{Target: "last"}); err != nil || set.Train.Values[0] != want {
+			t.Errorf("%q: got %v, %v", content, set, err)
+		}
+	}
 }

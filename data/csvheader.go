@@ -134,79 +134,9 @@ func (s csvSample) layout(position int, isHeader bool) csvLayout {
 	return layout
 }
 
-// rowKind counts how a row's cells compare with the columns below it.
-type rowKind struct {
-	numbers, words int // In columns of numbers.
-	recurring, new int // In columns of a few words.
-}
-
-func (s csvSample) kindOf(position int) (kind rowKind) {
-	below := slices.DeleteFunc(slices.Clone(s.rows[position+1:]), func(row []string) bool { return len(row) != s.width })
-	for column, text := range s.rows[position][:min(s.width, len(s.rows[position]))] {
-		numbers, words := 0, map[string]bool{}
-		for _, row := range below {
-			if _, ok := new(numberReader).readFeature(cell{text: row[column]}); ok {
-				numbers++
-			} else if !isMissing(row[column]) {
-				words[row[column]] = true
-			}
-		}
-		_, isValue := new(numberReader).readFeature(cell{text: text})
-		switch {
-		case isMissing(text) || isInfinite(text):
-		case numbers >= len(words) && isValue:
-			kind.numbers++
-		case numbers >= len(words) && (numbers > 0 || len(below) == 0):
-			kind.words++
-		case words[text]:
-			kind.recurring++
-		case len(words) <= len(below)/4:
-			kind.new++
-		}
-	}
-	return kind
-}
-
-func (l loader) guessLayout(s csvSample) (csvLayout, error) {
-	position := slices.IndexFunc(s.rows, func(row []string) bool { return len(row) >= s.width })
-	row, kind := s.rows[position], s.kindOf(position)
-	isHeader, isUnclear := kind.words > kind.numbers+kind.recurring || kind.numbers+kind.recurring == 0, false
-	if len(row) > s.width && kind.words > 0 { // The rows below lack their last values.
-		isHeader = true
-	}
-	switch {
-	case l.source.Header != "":
-		isHeader = l.source.Header == WithHeader
-	case isNumbering(row): // As pandas names columns that have no names.
-		isHeader, isUnclear = true, filled(row) < 4 && kind.new+kind.words == 0 && row[0] != ""
-	case !isHeader && kind.recurring == 0 && slices.ContainsFunc(row, isTargetName):
-		isHeader = true
-	default:
-		isUnclear = !isHeader && kind.recurring == 0 && kind.words+kind.new > 0
-	}
-	if isUnclear {
-		return csvLayout{}, fmt.Errorf("%s, %s, may name the columns or be a row of data: pass --header yes or --header no", s.lines[position], listNames(row))
-	}
-	// A short row of numbers above data with no header is damaged data, not a title.
-	for above := position - 1; !isHeader && above >= 0; above-- {
-		if kind := s.kindOf(above); kind.numbers > 0 && kind.words == 0 {
-			position = above
-		}
-	}
-	return s.layout(position, isHeader), nil
-}
-
-func isTargetName(name string) bool { return slices.Contains(targetNames, strings.ToLower(name)) }
-
-// isNumbering reports a row whose numbers, which are most of it, are 0, 1, 2 and so on.
-func isNumbering(row []string) bool {
-	numbers := slices.DeleteFunc(slices.Clone(row), func(text string) bool { return !isNumber(text) })
-	return len(numbers) > 1 && len(numbers) >= len(row)-2 && slices.Equal(numbers, numerals(len(numbers)))
-}
-
 func filled(cells []string) (count int) {
 	for _, cell := range cells {
-		if strings.TrimSpace(cell) != "" {
+		if isFilled(cell) {
 			count++
 		}
 	}

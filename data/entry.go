@@ -58,6 +58,9 @@ func (e entry) openRaw() (file fs.File, size int64, err error) {
 		return nil, 0, err
 	}
 	info, err := file.Stat()
+	if err == nil && uint64(info.Size()) > 1<<50 {
+		err = damaged(errors.New("its archive gives it an impossible size"))
+	}
 	if err != nil {
 		file.Close()
 		return nil, 0, err
@@ -72,7 +75,7 @@ func (e entry) readInto(buffer []byte, memory *budget) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	if size < 0 || size > int64(cap(buffer)) {
+	if size > int64(cap(buffer)) {
 		if err := memory.take(size - int64(cap(buffer))); err != nil {
 			return nil, err
 		}

@@ -30,3 +30,11 @@ func TestFilesPastTheLimitsAreRefused(t *testing.T) {
 		wantRefusal(t, err, want)
 	}
 }
+
+func TestTheUnzippedSizeIsEstimatedFromTheStart(t *testing.T) {
+	const mebibytes = 500
+	size, err := entry{path: csvFile(t, strings.Repeat(gzipped(t, strings.Repeat("0,1\n", 1<<18)), mebibytes))}.unpackedSize()
+	if err != nil || size < mebibytes<<20*9/10 || size > mebibytes<<20*11/10 {
+		t.Errorf("got %d, %v", size, err)
+	}
+}

@@ -20,7 +20,7 @@ var errNoArray = errors.New("its pickle holds no plain array or list where one b
 
 func readPickle(s *stream, memory *budget) (*pickle.Value, error) {
 	content := &memoryFile{memory: memory}
-	if s.packed == nil {
+	if s.shareRead == nil {
 		if err := content.reserve(int(s.most)); err != nil {
 			return nil, err
 		}

@@ -76,7 +76,7 @@ func classFolders(top entry) partReader {
 		if l.answers == unwanted {
 			list.addFiles(files, len(labels.names))
 		} else if list.strays = append(list.strays, files...); l.known == nil && len(labels.names) < 2 || len(labels.names) == 0 {
-			return nil, inFile(top.path, errors.New("it does not have pictures in a folder for each class: arrange them as CLASS/NAME.png"))
+			return nil, inFile(top.path, errors.New("it does not have pictures in a folder for each class: arrange them as CLASS/NAME.png or, if they have no labels, use them with predict alone"))
 		}
 		if list.strays != nil {
 			l.note(top.path, "left out what is no picture of a class: %s", listNames(namesOf(list.strays)))

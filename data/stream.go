@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"net/http"
 	"strings"
 
@@ -18,8 +17,8 @@ type stream struct {
 	*bufio.Reader
 	format format
 	most   int64 // An upper bound on its size.
-	// packed counts down the bytes of a gzipped file. It is nil for any other.
-	packed *io.LimitedReader
+	// shareRead tells how much of a gzipped file has been unzipped. It is nil for any other.
+	shareRead func() float64
 }
 
 type format int
@@ -37,17 +36,22 @@ const (
 
 const gzipMagic, maxDeflateRatio = "\x1f\x8b\x08", 1032
 
+// sniffed is how many of its first bytes tell a file's format.
+const sniffed = 512
+
 func newStream(file io.Reader, size int64) (*stream, error) {
-	counted := &io.LimitedReader{R: file, N: math.MaxInt64}
-	s := &stream{Reader: bufio.NewReaderSize(counted, 1<<16), most: size}
+	unread := &io.LimitedReader{R: file, N: size}
+	raw := bufio.NewReaderSize(unread, int(min(size+sniffed, 1<<16)))
+	s := &stream{Reader: raw, most: size}
 	if start, _ := s.Peek(len(gzipMagic)); string(start) == gzipMagic {
-		unzipped, err := gzip.NewReader(s.Reader)
+		unzipped, err := gzip.NewReader(raw)
 		if err != nil {
 			return nil, err
 		}
-		s.Reader, s.most, s.packed = bufio.NewReader(unzipped), size*maxDeflateRatio, counted
+		s.Reader, s.most = bufio.NewReader(unzipped), size*maxDeflateRatio
+		s.shareRead = func() float64 { return float64(size-unread.N-int64(raw.Buffered())) / float64(size) }
 	}
-	start, err := s.Peek(512)
+	start, err := s.Peek(sniffed)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
@@ -126,7 +130,7 @@ var errTooLarge = fmt.Errorf("it holds more than the %d GiB that a CSV file or a
 func (e entry) unpackedSize() (int64, error) {
 	return readFile(e, func(s *stream) (int64, error) {
 		size := s.most
-		for done := int64(0); s.packed != nil && done <= maxUnpackedBytes; {
+		for done := int64(0); s.shareRead != nil && done <= maxUnpackedBytes; {
 			count, err := s.Discard(4 << 20)
 			if done += int64(count); errors.Is(err, io.EOF) {
 				size = done
@@ -134,8 +138,7 @@ func (e entry) unpackedSize() (int64, error) {
 			} else if err != nil {
 				return 0, err
 			}
-			share := float64(math.MaxInt64-s.packed.N) / float64(s.most/maxDeflateRatio)
-			if size = max(done, int64(float64(done)/share)); size < maxUnpackedBytes/4 {
+			if size = max(done, int64(float64(done)/s.shareRead())); size < maxUnpackedBytes/4 {
 				break
 			}
 		}
