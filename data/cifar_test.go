@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -79,5 +80,23 @@ func TestCIFARIsDownloadedOnceAndChecked(t *testing.T) {
 			t.Errorf("got %s from %v", set, kept)
 		}
 		server.Close()
+	}
+}
+
+func TestCIFAR100AsPythonBatches(t *testing.T) {
+	batch := untar(t, fixture(t, "colour/cifar-python2.tar.gz"))["cifar-10-batches-py/test_batch"]
+	batch = strings.Replace(batch, "\x06labels", "\x0bfine_labels", 1)
+	set, err := loadFolder(t, map[string]string{"cifar-100-python/train": batch, "cifar-100-python/test": batch})
+	check(t, err)
+	if want := imageRows([]int{3, 32, 32}, 10, 10, 3); !reflect.DeepEqual(set.Test, want) || len(set.Classes) != 100 {
+		t.Errorf("got %s, labels %v", set, set.Test.Labels)
+	}
+	for content, want := range map[string]string{
+		batch[:len(batch)/2]: "cut off",
+		strings.Replace(batch, "M\x00\x0c", "M\x00\x0d", 1): "sizes and bytes disagree",
+		"\x80\x02cos\ngetcwd\n)R.":                          "runs no code",
+	} {
+		_, err := loadFolder(t, map[string]string{"train": content})
+		wantRefusal(t, err, want)
 	}
 }

@@ -64,11 +64,11 @@ func (t *table) part(examples *Examples) *part {
 	var ignored, identifiers []string
 	for _, c := range t.columns {
 		result.fields = append(result.fields, c.Field)
-		if c.Name == "" && c != t.columns[0] { // It was empty.
-			continue
-		} else if c.Use == Identifier || c.Use == Ignored && isIndexName(c.Name) {
+		switch {
+		case c.Name == "" && c != t.columns[0]: // It was empty.
+		case c.Use == Identifier || c.Use == Ignored && isIndexName(c.Name):
 			identifiers = append(identifiers, c.Name)
-		} else if c.Use == Ignored && c.declared == "" {
+		case c.Use == Ignored && c.declared == "":
 			ignored = append(ignored, c.Name)
 		}
 	}

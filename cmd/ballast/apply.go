@@ -35,11 +35,12 @@ func (f *applyFlags) open(ctx context.Context, screen *console, target string, l
 	if a.model, err = train.Open(f.Folder, options); err != nil {
 		return a, err
 	}
-	if f.Data == "" && f.layoutFlags != (layoutFlags{}) {
+	switch {
+	case f.Data == "" && f.layoutFlags != (layoutFlags{}):
 		return a, fault.Input("--shape, --ignore and --header describe the file of --data, which is not given")
-	} else if f.Data == "" {
+	case f.Data == "":
 		a.examples, a.rows, err = a.model.TestSet(ctx, f.dataOptions(screen))
-	} else {
+	default:
 		a.examples, err = a.model.Schema.LoadExamples(ctx, f.laidOut(f.Data, target), labelled, f.dataOptions(screen))
 	}
 	return a, err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -45,5 +46,16 @@ func TestPicturesAreNamedInPredictions(t *testing.T) {
 		if _, stdout, stderr := ballast(t, command); !strings.Contains(filepath.ToSlash(stdout), want) {
 			t.Errorf("%s: got %q, %q", command, stdout, stderr)
 		}
+	}
+}
+
+func TestAFileSortedByClassWithAConstantColumn(t *testing.T) {
+	text := "x,constant,label\n"
+	for row := range 100 { // The last fifth is a class of its own.
+		text += fmt.Sprintf("%d.5,7,%d\n", row/80*50+row%9, row/80+1)
+	}
+	_, stdout, stderr := ballast(t, "train --model linear --lr 0.1 --steps 50 --data "+testkit.File(t, "sorted.csv", text)+" --out "+t.TempDir())
+	if strings.Count(stdout, "accuracy 100.00%") != 2 {
+		t.Errorf("got %q, %q", stdout, stderr)
 	}
 }
