@@ -101,7 +101,8 @@ func (r *ConvergenceResult) tail(descents []descent, deltas []float64, by func(d
 		t.Mean = skewedMean(values, "seeds")
 	}
 	for _, delta := range deltas {
-		q := Quantile{Delta: delta, Value: tails.Quantile(values, delta, "seeds"), Markov: divided(t.Mean, delta), BestOf: []Restart{}}
+		q := Quantile{Delta: delta, Value: tails.Quantile(values, delta, "seeds"), BestOf: []Restart{}}
+		q.Markov = t.Mean.Mapped(func(mean float64) float64 { return mean / delta })
 		for runs := 2; runs <= min(mostRestarts, r.Steps); runs *= 2 {
 			// The best of K independent runs exceeds a value only if each does, so its δ is one run's δ^(1/K).
 			after, _ := slices.BinarySearch(r.Checkpoints, (r.Steps+runs-1)/runs+1)
@@ -115,11 +116,14 @@ func (r *ConvergenceResult) tail(descents []descent, deltas []float64, by func(d
 	return t
 }
 
+// logarithmicUpTo leaves room for lower terms: a squared Gaussian's quantiles, 2 log(1/δ) − log log(1/δ), give 0.13.
+const logarithmicUpTo = 0.2
+
 func growthOf(exponent *Estimate) Growth {
 	if exponent == nil {
 		return UnknownGrowth
 	}
-	switch faster, slower := exponent.Low != nil && *exponent.Low > 0, exponent.High != nil && *exponent.High < 1; {
+	switch faster, slower := exponent.Low != nil && *exponent.Low > logarithmicUpTo, exponent.High != nil && *exponent.High < 1; {
 	case faster && slower:
 		return Intermediate
 	case faster:
@@ -128,17 +132,4 @@ func growthOf(exponent *Estimate) Growth {
 		return Logarithmic
 	}
 	return UnknownGrowth
-}
-
-func divided(e *Estimate, by float64) *Estimate {
-	if e == nil {
-		return nil
-	}
-	end := func(value *float64) *float64 {
-		if value == nil {
-			return nil
-		}
-		return new(*value / by)
-	}
-	return &Estimate{Mean: e.Mean / by, Low: end(e.Low), High: end(e.High), N: e.N, Over: e.Over}
 }

@@ -6,17 +6,19 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/ballast/ballast/internal/testkit"
 	"github.com/ballast/ballast/train"
 )
 
-// noisyBias fits a bias b to targets of 0, at rate 1/2. Each step then forgets the last: b = −noise/2.
+// noisyBias minimises b² at rate 1/2. Each step then forgets the last: b = −noise/2.
 func noisyBias(t *testing.T, noise train.Noise, scale float64, plan ConvergencePlan) *ConvergenceResult {
 	recipe := linearRecipe(train.MSE)
 	recipe.LearningRate, recipe.Steps, recipe.Noise, recipe.NoiseScale = 0.5, 8, noise, scale
-	result, err := Convergence(t.Context(), regressionOn(t, 4, 1, 1, func(_, _ []float64) {}), recipe, plan, train.Options{})
+	objective := train.Objective{Start: []float64{0}, Examples: [][]float64{{0}}, Loss: func(b, _ *graph.Node) *graph.Node { return graph.Square(b) }}
+	result, err := ObjectiveConvergence(t.Context(), objective, recipe, plan, train.Options{Backend: "go"})
 	testkit.Check(t, err)
 	_, err = json.Marshal(result)
 	testkit.Check(t, err)
@@ -24,7 +26,7 @@ func noisyBias(t *testing.T, noise train.Noise, scale float64, plan ConvergenceP
 }
 
 func TestQuantilesOfTheLossMatchTheirClosedForm(t *testing.T) {
-	result := noisyBias(t, train.Noise{Kind: train.Gaussian}, 2, ConvergencePlan{Seeds: 300})
+	result := noisyBias(t, train.Noise{Kind: train.Gaussian}, 2, ConvergencePlan{Seeds: 1000})
 	law := distuv.ChiSquared{K: 1} // Of b².
 	covers := func(what string, e *Estimate, want float64) {
 		if *e.Low > want || *e.High < want {
@@ -35,7 +37,7 @@ func TestQuantilesOfTheLossMatchTheirClosedForm(t *testing.T) {
 	covers("the quantile", q.Value, law.Quantile(0.9))
 	covers("Markov's bound", q.Markov, 10)
 	covers("the best of 4", q.BestOf[1].Value, law.Quantile(1-math.Pow(0.1, 0.25)))
-	if last := result.Loss.Quantiles[len(result.Loss.Quantiles)-1]; last.Delta != 0.02 || q.BestOf[1].Steps != 2 || result.Loss.Growth != Logarithmic {
+	if last := result.Loss.Quantiles[len(result.Loss.Quantiles)-1]; last.Delta != 0.005 || q.BestOf[1].Steps != 2 || result.Loss.Growth != Logarithmic {
 		t.Errorf("got %+v", result.Loss)
 	}
 	testkit.Near(t, "L", result.Theorem.Smoothness, 2, 1e-4)
@@ -50,9 +52,14 @@ func TestStableNoiseGivesQuantilesLikeOneOverDelta(t *testing.T) {
 }
 
 func TestDivergedRunsCountAsTheWorst(t *testing.T) {
-	result := noisyBias(t, train.Noise{Kind: train.Stable, Tail: 0.5}, 5, ConvergencePlan{Seeds: 80})
+	recipe := linearRecipe(train.MSE)
+	recipe.LearningRate, recipe.Steps, recipe.Noise, recipe.NoiseScale = 0.5, 8, train.Noise{Kind: train.Stable, Tail: 0.5}, 5
+	result, err := Convergence(t.Context(), regressionOn(t, 4, 1, 1, func(_, _ []float64) {}), recipe, ConvergencePlan{Seeds: 40}, train.Options{Backend: "go"})
+	testkit.Check(t, err)
+	_, err = json.Marshal(result)
+	testkit.Check(t, err)
 	quantiles := result.Loss.Quantiles
-	if len(result.Diverged) < 8 || result.Loss.Mean != nil || quantiles[0].Value == nil || quantiles[len(quantiles)-1].Value != nil {
+	if len(result.Diverged) < 5 || result.Loss.Mean != nil || quantiles[0].Value == nil || quantiles[len(quantiles)-1].Value != nil {
 		t.Errorf("%d diverged, and the loss is %+v", len(result.Diverged), result.Loss)
 	}
 }

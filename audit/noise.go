@@ -92,7 +92,7 @@ func auditNoise(ctx context.Context, on problem, recipe train.Recipe, plan Noise
 		return nil, err
 	}
 	if plan = plan.resolved(); plan.Untrained {
-		recipe.Steps, recipe.AverageFrom = 1, nil // The shortest run there is. Nothing is taken from its end.
+		recipe.Steps, recipe.AverageFrom, recipe.ChooseIterate = 1, nil, 0 // The shortest run there is. Nothing is taken from its end.
 	}
 	settings := fmt.Sprintf("--batch-sizes %v --checkpoints %d --at %v --draws %d", plan.BatchSizes, plan.Checkpoints, plan.At, plan.Draws)
 	r, err := on(recipe, train.Job{Kind: "noise", Observer: &train.Observer{At: plan.steps, Measure: plan.measure, Settings: settings}})

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/ballast/ballast/data"
@@ -76,7 +77,7 @@ func TestNoiseRecoversTheLawOfTheTargets(t *testing.T) {
 				y[i] = draw(i)
 			}
 		})
-		result, err := Noise(t.Context(), set, linearRecipe(train.MSE), NoisePlan{BatchSizes: []int{1}, Untrained: true}, train.Options{})
+		result, err := Noise(t.Context(), set, linearRecipe(train.MSE), NoisePlan{BatchSizes: []int{1}, Untrained: true}, train.Options{Backend: "go"})
 		testkit.Check(t, err)
 		return result.Checkpoints[0].Batches[0].NoiseShape
 	}
@@ -98,14 +99,14 @@ func TestAdviceFollowsInterpolation(t *testing.T) {
 		})
 		recipe := linearRecipe(train.MSE)
 		recipe.BatchSize, recipe.Steps, recipe.DType = 16, 400, train.Float64
-		result, err := Noise(t.Context(), set, recipe, NoisePlan{BatchSizes: []int{1}, Checkpoints: 5, Draws: 64}, train.Options{})
+		result, err := Noise(t.Context(), set, recipe, NoisePlan{BatchSizes: []int{1}, Checkpoints: 5, Draws: 64}, train.Options{Backend: "go"})
 		testkit.Check(t, err)
 		if a := result.Advice; a.Interpolates != want || a.LineSearchSafe != want {
 			t.Errorf("residuals of %g: got %+v", residual, a)
 		}
 		testkit.Near(t, "L", result.Constants.Smoothness, 2, 0.4) // Twice the features' covariance.
 		recipe.LearningRate = *result.Advice.Step
-		if _, err := train.Train(t.Context(), set, recipe, train.Options{}); err != nil {
+		if _, err := train.Train(t.Context(), set, recipe, train.Options{Backend: "go"}); err != nil {
 			t.Errorf("the suggested step: %v", err)
 		}
 	}
@@ -114,11 +115,28 @@ func TestAdviceFollowsInterpolation(t *testing.T) {
 func TestNoiseKeepsTheCheckpointsBeforeADivergence(t *testing.T) {
 	recipe := linearRecipe(train.MSE)
 	recipe.LearningRate, recipe.Steps = 100, 40
-	result, err := Noise(t.Context(), testkit.Regression(t, 200), recipe, DefaultNoisePlan(), train.Options{})
+	result, err := Noise(t.Context(), testkit.Regression(t, 200), recipe, DefaultNoisePlan(), train.Options{Backend: "go"})
 	testkit.Check(t, err)
 	_, err = json.Marshal(result)
 	testkit.Check(t, err)
 	if result.Diverged == nil || len(result.Checkpoints) != 1 || *result.Advice.Step > 1 || !strings.Contains(fmt.Sprint(result.Warnings), "diverged") {
 		t.Errorf("got %+v", result)
 	}
+}
+
+// An example's gradient of ‖w − x‖² is 2(w − x).
+func TestNoiseOfAPlainObjectiveMatchesItsClosedForm(t *testing.T) {
+	objective := train.Objective{Start: []float64{0, 0}, Examples: [][]float64{{0, 3}, {3, 0}, {3, 6}}, Loss: func(w, x *graph.Node) *graph.Node {
+		return graph.ReduceSum(graph.Square(graph.Sub(x, graph.InsertAxes(w, 0))), 1)
+	}}
+	recipe := linearRecipe(train.MSE)
+	recipe.LearningRate, recipe.Steps = 0.25, 1
+	result, err := ObjectiveNoise(t.Context(), objective, recipe, DefaultNoisePlan(), train.Options{Backend: "go"})
+	testkit.Check(t, err)
+	first, last := result.Checkpoints[0], result.Checkpoints[1]
+	testkit.Near(t, "the first ‖∇f‖²", first.GradientNormSquared, 52, 1e-4)
+	testkit.Near(t, "the last ‖∇f‖²", last.GradientNormSquared, 13, 1e-4)
+	testkit.Near(t, "tr Σ", last.TraceCovariance, 32, 1e-4)
+	testkit.Near(t, "the distance", first.Distance, math.Sqrt(13)/2, 1e-6)
+	testkit.Near(t, "L", result.Constants.Smoothness, 2, 1e-4)
 }

@@ -18,12 +18,12 @@ const probing random.Purpose = "lens"
 // of either sign. Lanczos iteration on differences of gradients finds a unit direction v, and the result
 // is |v·(∇f(w + rv) − ∇f(w − rv))|/2r. That is a lower bound on any L for which f is L-smooth.
 //
-// Dense models are taken in float64, with r so small that no ReLU switches: the result is the Hessian's
+// Dense models and plain objectives are taken in float64, with r so small that no ReLU switches: the result is the Hessian's
 // top eigenvalue. A float32 convolutional model has r = 0.0003‖w‖, and its switches count.
 // It costs up to 15 gradients. It returns NaN if one is not finite.
 func (l *Lens) Smoothness(ctx context.Context, rows []int32) (float64, error) {
 	recipe, radius := l.trainer.recipe, 3e-4
-	if recipe.Model.CanStack() || recipe.DType == Float64 {
+	if !recipe.convolves() || recipe.DType == Float64 {
 		recipe.DType, radius = Float64, 1e-10
 	}
 	t, variables := l.trainer.withRecipe(recipe), flatten(l.variables)

@@ -86,11 +86,17 @@ type batchChoice struct {
 
 // lossesOn returns the function from the variables to the loss of each of a batch's rows.
 func (t *trainer) lossesOn(model boundNetwork, examples nodes, b batchChoice) func(variables nodes) (losses *graph.Node, statistics nodes) {
+	if t.recipe.objective != nil {
+		return t.plainLosses(examples[0], b.rows)
+	}
 	x, targets := t.batch(examples, b.rows, b.augment, b.views)
 	x = graph.Reshape(x, slices.Concat(b.rows.Shape().Dimensions, x.Shape().Dimensions[1:])...)
 	return func(variables nodes) (*graph.Node, nodes) {
 		outputs, statistics := model.apply(variables, x, b.dropoutKey)
 		losses := t.recipe.Loss.perExample(graph.ReshapeWithShape(outputs, targets.Shape()), targets)
+		if len(examples) > 2 { // Removed rows have no weight.
+			losses = graph.Mul(losses, like(losses, graph.Reshape(graph.Gather(examples[2], graph.Reshape(b.rows, -1, 1)), -1)))
+		}
 		return graph.Reshape(losses, b.rows.Shape().Dimensions...), statistics
 	}
 }
@@ -98,6 +104,10 @@ func (t *trainer) lossesOn(model boundNetwork, examples nodes, b batchChoice) fu
 // begin gives an update the objective on its batch, and the gradient at the variables.
 func (t *trainer) begin(u *update, model boundNetwork, examples, variables nodes) {
 	batch := batchChoice{rows: u.draws.of(drawnRows), views: u.draws.of(drawnViews), augment: t.recipe.Augment}
+	if t.recipe.objective != nil && t.recipe.BatchSize == t.recipe.TrainSize {
+		// Every step has the first one's rows, so the backend can gather them once, outside the loop.
+		batch.rows = graph.Squeeze(graph.Slice(u.draws.lists[drawnRows], graph.AxisElem(0)), 0)
+	}
 	if t.recipe.Dropout > 0 {
 		batch.dropoutKey = u.draws.key(dropoutKey)
 	}

@@ -123,6 +123,7 @@ type reporter interface {
 type OptimizerReport struct {
 	LineSearch *LineSearch `json:"line_search,omitempty"`
 	Jumps      *int64      `json:"jumps,omitempty"` // Those of perturbed descent.
+	Choice     *Choice     `json:"choice,omitempty"`
 }
 
 // stagesOf lists a resolved recipe's stages in the order that they act.

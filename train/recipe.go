@@ -5,6 +5,8 @@
 package train
 
 import (
+	"cmp"
+
 	"github.com/gomlx/compute/dtypes"
 
 	"github.com/ballast/ballast/data"
@@ -70,13 +72,23 @@ type Recipe struct {
 	PerturbAfter int     `json:"perturb_after,omitzero"`
 	// AverageFrom, if set, makes the model the mean of the iterates after that many steps.
 	AverageFrom *int `json:"average_from,omitzero"`
+	// ChooseIterate, if positive, is the δ of Madden's rule: the model is the best of ⌈ln(1/δ)⌉ random
+	// iterates, by their gradients on ChooseSample rows.
+	ChooseIterate float64 `json:"choose_iterate,omitzero"`
+	ChooseSample  int     `json:"choose_sample,omitzero"`
+	// ChooseAmong is filled in with the steps. The iterates drawn depend on it, so such a run cannot be lengthened.
+	ChooseAmong int `json:"choose_among,omitzero"`
 
 	BatchSize int      `json:"batch_size"` // The training set's size or more means the full batch.
 	Epochs    int      `json:"epochs,omitzero"`
 	Steps     int      `json:"steps,omitzero"` // If positive, it replaces Epochs.
 	Sampling  Sampling `json:"sampling"`
 	Seed      uint64   `json:"seed"` // Draws everything in training.
+
+	objective *Objective // A Solver's, in place of the model and the loss.
 }
+
+func (r Recipe) convolves() bool { return r.objective == nil && !r.Model.CanStack() }
 
 // DefaultRecipe returns the recipe that the command uses when given no flags.
 func DefaultRecipe() Recipe {
@@ -111,6 +123,10 @@ func (r Recipe) resolve(trainSize, testSize int) (Recipe, error) {
 	}
 	if r.Perturb == 0 {
 		r.PerturbBelow, r.PerturbAfter = 0, 0
+	}
+	r.ChooseSample, r.ChooseAmong = min(cmp.Or(r.ChooseSample, defaultChooseSample), r.TrainSize), r.Steps
+	if r.ChooseIterate == 0 {
+		r.ChooseSample, r.ChooseAmong = 0, 0
 	}
 	return r, nil
 }

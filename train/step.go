@@ -16,11 +16,13 @@ type state struct {
 	variables []tensor.Tensor
 	memory    [][]tensor.Tensor // Each stage's.
 	watch     lossWatch
+	// candidates are the iterates that the run may end on. They never enter the graph.
+	candidates []tensor.Tensor
 }
 
 // startAt returns the state before the first step.
 func (t *trainer) startAt(variables []tensor.Tensor) state {
-	s := state{variables: variables, watch: newLossWatch()}
+	s := state{variables: variables, watch: newLossWatch(), candidates: t.recipe.noCandidates(variables)}
 	parts := cut(variables, t.network.trained)
 	for _, stage := range t.stages {
 		s.memory = append(s.memory, stage.start(parts[0], parts[1]))
@@ -29,10 +31,13 @@ func (t *trainer) startAt(variables []tensor.Tensor) state {
 }
 
 func (s state) tensors() []tensor.Tensor {
-	return slices.Concat(s.variables, slices.Concat(s.memory...), s.watch)
+	return slices.Concat(s.variables, s.carried(), s.candidates)
 }
 
-// lengths says how to cut tensors into the variables, each stage's memory and the watch.
+// carried is what a step takes and gives beside the variables.
+func (s state) carried() []tensor.Tensor { return append(slices.Concat(s.memory...), s.watch...) }
+
+// lengths says how to cut a step's tensors into the variables, each stage's memory and the watch.
 func (s state) lengths() []int {
 	lengths := []int{len(s.variables)}
 	for _, memory := range s.memory {
@@ -43,8 +48,9 @@ func (s state) lengths() []int {
 
 // like returns a state of the same layout.
 func (s state) like(step int, tensors []tensor.Tensor) state {
-	parts := cut(tensors, s.lengths()...)
-	return state{step, parts[0], parts[1 : len(parts)-1], parts[len(parts)-1]}
+	parts := cut(tensors, append(s.lengths(), watchSize)...)
+	last := len(parts) - 1
+	return state{step, parts[0], parts[1 : last-1], parts[last-1], parts[last]}
 }
 
 func (t *trainer) report(s state) (report OptimizerReport) {
@@ -53,6 +59,7 @@ func (t *trainer) report(s state) (report OptimizerReport) {
 			r.report(s.memory[i], &report)
 		}
 	}
+	report.Choice = s.choice()
 	return report
 }
 
@@ -75,7 +82,7 @@ func (t *trainer) newStepper(stack int) *stepper {
 		count := parameters(g, stack, tensor.Scalar[int32](0))[0]
 		lists := parameters(g, stack, t.draw(chance{order: t.order(0)}, 0, 0, s.capacity)...)
 		model := t.network.bind(g, true, stack)
-		others := parameters(g, stack, s.layout.tensors()[len(model.inputs):]...)
+		others := parameters(g, stack, s.layout.carried()...)
 		for i := 0; stack > 1 && i < len(lists); i++ {
 			lists[i] = graph.Transpose(lists[i], 0, 1)
 		}
@@ -105,7 +112,7 @@ func (t *trainer) stepsPerCall(stack int) int {
 	if t.backend.IsGPU {
 		return max(1, min(max(t.recipe.TrainSize+t.recipe.BatchSize, maxRows), maxRowsOnGPU)/t.recipe.BatchSize)
 	}
-	if t.backend.Label != backend.Go && !t.recipe.Model.CanStack() {
+	if t.backend.Label != backend.Go && t.recipe.convolves() {
 		return 1 // XLA:CPU's convolutions crawl inside a loop.
 	}
 	return max(1, min(int(workPerCall/work)/stack, maxRows/t.recipe.BatchSize))
@@ -113,23 +120,7 @@ func (t *trainer) stepsPerCall(stack int) int {
 
 // oneStep builds a step, from a state cut into its parts to the next state's tensors.
 func (t *trainer) oneStep(u *update, model boundNetwork, examples nodes, parts []nodes) nodes {
-	rows, variables := u.draws.of(drawnRows), cut(parts[0], t.network.trained)
-	x, targets := t.batch(examples, rows, t.recipe.Augment, u.draws.of(drawnViews))
-	x = graph.Reshape(x, slices.Concat(rows.Shape().Dimensions, x.Shape().Dimensions[1:])...)
-	var key *graph.Node
-	if t.recipe.Dropout > 0 {
-		key = u.draws.key(dropoutKey)
-	}
-	u.f = objective{weightDecay: t.recipe.WeightDecay, stacked: model.config.Stacked, loss: func(weights nodes) (*graph.Node, nodes) {
-		outputs, statistics := model.apply(slices.Concat(weights, variables[1]), x, key)
-		losses := t.recipe.Loss.perExample(graph.ReshapeWithShape(outputs, targets.Shape()), targets)
-		if len(examples) > 2 { // Removed rows have no weight.
-			losses = graph.Mul(losses, like(losses, graph.Reshape(graph.Gather(examples[2], graph.Reshape(rows, -1, 1)), -1)))
-		}
-		return graph.ReduceMean(graph.Reshape(losses, rows.Shape().Dimensions...), -1), statistics
-	}}
-	u.here = u.f.at(variables[0])
-	u.direction = u.here.gradient
+	t.begin(u, model, examples, parts[0])
 	var memory nodes
 	for i, stage := range t.stages {
 		memory = append(memory, stage.apply(u, parts[1+i])...)
@@ -139,14 +130,23 @@ func (t *trainer) oneStep(u *update, model boundNetwork, examples nodes, parts [
 
 // call takes as many steps towards the given one as the stepper holds, and stops early if the run diverges.
 func (t *trainer) call(s state, c chance, until int) (state, error) {
+	if s.chooses() {
+		var next int
+		s, next = t.keepCandidate(s, c)
+		until = min(until, next)
+	}
 	count := min(until-s.step, t.stepper.capacity)
 	outputs, err := t.stepper.run(slices.Concat(
 		[]tensor.Tensor{tensor.Scalar(int32(count))}, t.draw(c, s.step, count, t.stepper.capacity),
-		s.variables, []tensor.Tensor{tensor.Zeros(keyShape)}, s.tensors()[len(s.variables):]))
+		s.variables, []tensor.Tensor{tensor.Zeros(keyShape)}, s.carried()))
 	if err != nil {
 		return s, err
 	}
-	return s.like(s.step+int(tensor.View[int32](outputs[0])[0]), outputs[1:]), nil
+	s = s.like(s.step+int(tensor.View[int32](outputs[0])[0]), append(outputs[1:], s.candidates...))
+	if s.chooses() && s.step == t.recipe.Steps && s.watch.calm() {
+		return t.chooseCandidate(s, c)
+	}
+	return s, nil
 }
 
 // advance trains until the given step, or until the run diverges.

@@ -36,7 +36,7 @@ func (c *convergenceCommand) Run(ctx context.Context, screen *console) error {
 }
 
 var growthInWords = map[audit.Growth]string{
-	audit.Logarithmic:   "They grow like log(1/δ) or more slowly, and not like 1/δ",
+	audit.Logarithmic:   "They grow about like log(1/δ) or more slowly, and not like 1/δ",
 	audit.Intermediate:  "They grow faster than log(1/δ), and more slowly than 1/δ",
 	audit.Inverse:       "They grow like 1/δ or faster, and not like log(1/δ)",
 	audit.UnknownGrowth: "It is inconclusive whether they grow like log(1/δ) or like 1/δ",

@@ -46,22 +46,24 @@ type recipeFlags struct {
 	DType      train.DType       `group:"Model" name:"dtype" default:"${dtype}" help:"float32 or float64."`
 	Precision  train.Precision   `group:"Model" default:"${precision}" help:"Of float32 products: full, or on XLA bfloat16 or (CUDA) tf32."`
 
-	Optimizer    train.Optimizer `group:"Optimizer" default:"${optimizer}" help:"sgd, momentum, nesterov or adam; or a line search: armijo, goldstein, armijo-polyak, armijo-nesterov or extragradient."`
-	Lr           *float64        `group:"Optimizer" placeholder:"RATE" help:"Learning rate (default: 0.01; adam 0.001)."`
-	Momentum     *float64        `group:"Optimizer" placeholder:"MU" help:"Momentum (default: 0.9; armijo-polyak 0.6)."`
-	WeightDecay  float64         `group:"Optimizer" default:"0" help:"λ; λw is added to every gradient."`
-	Schedule     train.Schedule  `group:"Optimizer" default:"${schedule}" help:"constant, exponential:FACTOR, step:EPOCHS,FACTOR, cosine, inverse (c/t) or inverse-sqrt (c/√t)."`
-	Warmup       int             `group:"Optimizer" placeholder:"STEPS" help:"Raise the rate from 0 over these steps."`
-	MaxStep      *float64        `group:"Optimizer" placeholder:"10" help:"Largest step that a line search tries."`
-	FirstStep    *float64        `group:"Optimizer" placeholder:"1" help:"A line search's step before the first batch."`
-	SearchC      *float64        `group:"Optimizer" placeholder:"C" help:"Constant of a line search's test (default: 0.1; armijo-nesterov 0.5, extragradient 0.9)."`
-	Reset        train.Reset     `group:"Optimizer" placeholder:"RULE" help:"keep, restart or grow the step before each search (default: grow for armijo and extragradient, otherwise keep)."`
-	Noise        train.Noise     `group:"Optimizer" placeholder:"KIND" help:"Add gaussian, sub-weibull:THETA or stable:ALPHA noise to every gradient."`
-	NoiseScale   float64         `group:"Optimizer" default:"${noise_scale}" help:"Size of that noise."`
-	Perturb      float64         `group:"Optimizer" placeholder:"LENGTH" help:"Jump this far at random when the gradient stays tiny."`
-	PerturbBelow float64         `group:"Optimizer" default:"${perturb_below}" help:"Gradient norm that counts as tiny."`
-	PerturbAfter int             `group:"Optimizer" default:"${perturb_after}" help:"Steps for which it must stay so."`
-	AverageFrom  *int            `group:"Optimizer" placeholder:"STEP" help:"Return the mean of the iterates after this step."`
+	Optimizer     train.Optimizer `group:"Optimizer" default:"${optimizer}" help:"sgd, momentum, nesterov or adam; or a line search: armijo, goldstein, armijo-polyak, armijo-nesterov or extragradient."`
+	Lr            *float64        `group:"Optimizer" placeholder:"RATE" help:"Learning rate (default: 0.01; adam 0.001)."`
+	Momentum      *float64        `group:"Optimizer" placeholder:"MU" help:"Momentum (default: 0.9; armijo-polyak 0.6)."`
+	WeightDecay   float64         `group:"Optimizer" default:"0" help:"λ; λw is added to every gradient."`
+	Schedule      train.Schedule  `group:"Optimizer" default:"${schedule}" help:"constant, exponential:FACTOR, step:EPOCHS,FACTOR, cosine, inverse (c/t) or inverse-sqrt (c/√t)."`
+	Warmup        int             `group:"Optimizer" placeholder:"STEPS" help:"Raise the rate from 0 over these steps."`
+	MaxStep       *float64        `group:"Optimizer" placeholder:"10" help:"Largest step that a line search tries."`
+	FirstStep     *float64        `group:"Optimizer" placeholder:"1" help:"A line search's step before the first batch."`
+	SearchC       *float64        `group:"Optimizer" placeholder:"C" help:"Constant of a line search's test (default: 0.1; armijo-nesterov 0.5, extragradient 0.9)."`
+	Reset         train.Reset     `group:"Optimizer" placeholder:"RULE" help:"keep, restart or grow the step before each search (default: grow for armijo and extragradient, otherwise keep)."`
+	Noise         train.Noise     `group:"Optimizer" placeholder:"KIND" help:"Add gaussian, sub-weibull:THETA or stable:ALPHA noise to every gradient."`
+	NoiseScale    float64         `group:"Optimizer" default:"${noise_scale}" help:"Size of that noise."`
+	Perturb       float64         `group:"Optimizer" placeholder:"LENGTH" help:"Jump this far at random when the gradient stays tiny."`
+	PerturbBelow  float64         `group:"Optimizer" default:"${perturb_below}" help:"Gradient norm that counts as tiny."`
+	PerturbAfter  int             `group:"Optimizer" default:"${perturb_after}" help:"Steps for which it must stay so."`
+	AverageFrom   *int            `group:"Optimizer" placeholder:"STEP" help:"Return the mean of the iterates after this step."`
+	ChooseIterate *float64        `group:"Optimizer" placeholder:"DELTA" help:"Return the best of ⌈ln(1/DELTA)⌉ random iterates, by their gradients (Madden's rule)."`
+	ChooseSample  *int            `group:"Optimizer" placeholder:"4096" help:"Rows that those gradients are taken on."`
 
 	BatchSize int            `group:"Length" default:"${batch_size}" help:"The training set's size or more means the full batch."`
 	Epochs    *int           `group:"Length" xor:"length" placeholder:"${epochs}" help:"Passes over the training set."`
@@ -144,6 +146,7 @@ func (f *recipeFlags) recipe() (r train.Recipe, err error) {
 		setPositive(&r.TrainSize, f.TrainSize, "train-size"), setPositive(&r.TestSize, f.TestSize, "test-size"),
 		setPositive(&r.LearningRate, f.Lr, "lr"), setPositive(&r.MaxStep, f.MaxStep, "max-step"),
 		setPositive(&r.FirstStep, f.FirstStep, "first-step"), setPositive(&r.SearchC, f.SearchC, "search-c"),
+		setPositive(&r.ChooseIterate, f.ChooseIterate, "choose-iterate"), setPositive(&r.ChooseSample, f.ChooseSample, "choose-sample"),
 		setPositive(&r.Epochs, f.Epochs, "epochs"), setPositive(&r.Steps, f.Steps, "steps"))
 	return r, cmp.Or(err, r.Check())
 }

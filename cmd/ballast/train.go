@@ -30,6 +30,13 @@ func trainSummary(r *train.Result) string {
 	if r.Jumps != nil {
 		p.line("\nRandom jumps: %d", *r.Jumps)
 	}
+	if choice := r.Choice; choice != nil {
+		p.line("\nCandidate\t‖∇f‖² on %d rows", r.Recipe.ChooseSample)
+		for _, c := range choice.Candidates {
+			p.line("  step %d\t%s", c.Step, figureOf(c.GradientNormSquared))
+		}
+		p.line("The model, and the figures above, are those after step %d.", choice.Step)
+	}
 	p.line("\nWeights' SHA-256: %s", r.WeightsSHA256)
 	return p.finish(r.Header, r.Warnings)
 }

@@ -119,18 +119,7 @@ func within(mean, reach float64, n int, over string) *stats.Estimate {
 	return &stats.Estimate{Mean: mean, Low: new(mean - reach), High: new(mean + reach), N: n, Over: over}
 }
 
-// mapped applies an increasing function to an estimate that has both ends.
-func mapped(e *stats.Estimate, f func(float64) float64) *stats.Estimate {
-	if e == nil {
-		return nil
-	}
-	return &stats.Estimate{Mean: f(e.Mean), Low: new(f(*e.Low)), High: new(f(*e.High)), N: e.N, Over: e.Over}
-}
-
 // reciprocal inverts an estimate that has both ends, taking no value below floor.
 func reciprocal(e *stats.Estimate, floor float64) *stats.Estimate {
-	if e = mapped(e, func(x float64) float64 { return 1 / max(x, floor) }); e != nil {
-		e.Low, e.High = e.High, e.Low
-	}
-	return e
+	return e.Mapped(func(x float64) float64 { return 1 / max(x, floor) })
 }

@@ -42,7 +42,7 @@ func weibullTheta(directions [][]float64, over string) *stats.Estimate {
 		differences[i] = centred(values)
 	}
 	gaussian, exponential := referenceSlopes(len(directions[0]))
-	return mapped(tailSlope(differences, over), func(slope float64) float64 {
+	return tailSlope(differences, over).Mapped(func(slope float64) float64 {
 		switch {
 		case slope < gaussian:
 			return max(0, slope/gaussian/2)
@@ -58,7 +58,7 @@ func weibullTheta(directions [][]float64, over string) *stats.Estimate {
 // It returns nil if most lengths are 0.
 func LengthTheta(lengths []float64, over string) *stats.Estimate {
 	_, exponential := referenceSlopes(len(lengths))
-	return mapped(tailSlope([][]float64{lengths}, over), func(slope float64) float64 { return max(0, slope/exponential) })
+	return tailSlope([][]float64{lengths}, over).Mapped(func(slope float64) float64 { return max(0, slope/exponential) })
 }
 
 // tailSlope averages the directions' slopes. The interval is the jackknife's over groups of whole draws,
@@ -91,7 +91,7 @@ func tailSlope(directions [][]float64, over string) *stats.Estimate {
 	}
 	spread := centred(without)
 	reach := distuv.StudentsT{Sigma: 1, Nu: groups - 1}.Quantile(0.975) * math.Sqrt(dot(spread, spread)*(groups-1)/groups)
-	return mapped(within(math.Log(slope), min(reach/slope, 10), n, over), math.Exp)
+	return within(math.Log(slope), min(reach/slope, 10), n, over).Mapped(math.Exp)
 }
 
 // referenceSlopes returns the expected slopes of n Gaussian and of n exponential values. The slope is
