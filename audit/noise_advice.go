@@ -50,22 +50,21 @@ func (r *NoiseResult) interpolates() Answer {
 		return Unsure
 	}
 	middle, last := r.Checkpoints[(count-1)/2], r.Checkpoints[count-1]
-	settled := last.Objective > 0.9*middle.Objective && last.TraceCovariance > 0.9*middle.TraceCovariance
+	settled := count > 2 && last.Objective > 0.75*middle.Objective && last.TraceCovariance > 0.75*middle.TraceCovariance
+	// A large model that is not held back may only be slow.
+	limited := r.Recipe.WeightDecay > 0 || r.Parameters < 2*r.Recipe.TrainSize
 	switch {
-	case settled && count > 2 && last.TraceCovariance > 100*last.GradientNormSquared && last.Objective < 0.9*r.Checkpoints[0].Objective:
-		return No
-	case *k.ObjectiveLeft <= 0.02 && *k.NoiseLeft <= 0.1 && !(settled && count > 2):
+	case *k.ObjectiveLeft <= 0.02 && *k.NoiseLeft <= 0.1 && (!settled || *k.ObjectiveLeft < 1e-8):
 		return Yes
+	case settled && limited && last.TraceCovariance > 50*last.GradientNormSquared:
+		return No
 	}
 	return Unsure
 }
 
-// safeGrowth is the most that a batch's E‖g‖² may be of ‖∇f‖², for the noise not to rule a line search's steps.
-const safeGrowth = 20
-
 // advise is told whether the choice of rows is all that is random in a step's gradient.
 func (r *NoiseResult) advise(onlySampled bool) Advice {
-	k, recipe := r.Constants, r.Recipe.Recipe
+	k, recipe, first := r.Constants, r.Recipe.Recipe, r.Checkpoints[0]
 	a := Advice{Interpolates: r.interpolates(), LineSearchSafe: Unsure, Step: quotient(1, max(k.BatchSmoothness, k.Smoothness))}
 	switch {
 	case !onlySampled && a.Interpolates != No:
@@ -73,15 +72,15 @@ func (r *NoiseResult) advise(onlySampled bool) Advice {
 			"that need not vanish when the model fits. See whether the batches' variance falls with the loss."
 	case varianceShare(recipe) == 0:
 		a.LineSearchSafe, a.Text = Yes, "A line search is safe: on the full batch it tests the objective itself."
-	case a.Interpolates == Yes && k.BatchGrowth != nil && *k.BatchGrowth <= safeGrowth:
+	case a.Interpolates == Yes && first.TraceCovariance <= first.GradientNormSquared*float64(recipe.TrainSize)/5:
 		a.LineSearchSafe = Yes
 		a.Text = "A line search looks safe: the loss and the noise fall together, as they do when the model fits every example at once."
 	case a.Interpolates == Yes:
 		a.Text = "It is inconclusive whether a line search is safe: the model ends up fitting every example, " +
-			"but on the way a batch's gradient is nearly all noise. A larger --batch-size would help."
+			"but from the start their gradients have little in common, as on random labels. A search can stall there."
 	case a.Interpolates == No:
 		a.LineSearchSafe = No
-		a.Text = "A line search is not safe: the loss has levelled off and the noise has not gone, so steps that suit one batch " +
+		a.Text = "A line search does not look safe: the loss has levelled off and the noise has not gone, so steps that suit one batch " +
 			"will keep undoing others. Use a decaying --schedule."
 	default:
 		a.Text = "It is inconclusive whether a line search is safe: these checkpoints show neither that the model fits every example " +

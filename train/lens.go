@@ -93,7 +93,9 @@ func (l *Lens) runAll(ctx context.Context, program *backend.Program, held []tens
 	}
 	close(turns)
 
-	helpers, working := errgroup.WithContext(ctx)
+	working, stop := context.WithCancel(ctx)
+	defer stop()
+	var helpers errgroup.Group
 	var work func() error
 	work = func() error {
 		for next := range turns {
@@ -105,6 +107,7 @@ func (l *Lens) runAll(ctx context.Context, program *backend.Program, held []tens
 			}
 			results, err := program.Run(slices.Concat(t.train.buffers, resident), inputs(next.call)...)
 			if err != nil {
+				stop()
 				return err
 			}
 			select {
@@ -119,8 +122,8 @@ func (l *Lens) runAll(ctx context.Context, program *backend.Program, held []tens
 		}
 		return nil
 	}
-	helpers.Go(work)
-	return cmp.Or(helpers.Wait(), ctx.Err())
+	err = work()
+	return cmp.Or(helpers.Wait(), err, ctx.Err())
 }
 
 // withRecipe returns a trainer of the same data and model under another batch size or type.

@@ -107,7 +107,7 @@ func (t *trainer) newStepper(stack int) *stepper {
 // stepsPerCall keeps a call to a fraction of a second on a CPU, so that progress is shown and
 // cancelling is prompt. A GPU gets a whole epoch or more.
 func (t *trainer) stepsPerCall(stack int) int {
-	const workPerCall, maxRows, maxRowsOnGPU, workPerActivationByte = 4e9, 1 << 14, 1 << 18, 10
+	const workPerCall, maxRows, maxRowsOnGPU, workPerActivationByte, maxStepsOfObjective = 4e9, 1 << 14, 1 << 18, 10, 256
 	work := float64(t.network.parameterCount())*float64(t.recipe.BatchSize) + workPerActivationByte*t.network.activationBytes
 	if t.backend.IsGPU {
 		return max(1, min(max(t.recipe.TrainSize+t.recipe.BatchSize, maxRows), maxRowsOnGPU)/t.recipe.BatchSize)
@@ -115,7 +115,11 @@ func (t *trainer) stepsPerCall(stack int) int {
 	if t.backend.Label != backend.Go && t.recipe.convolves() {
 		return 1 // XLA:CPU's convolutions crawl inside a loop.
 	}
-	return max(1, min(int(workPerCall/work)/stack, maxRows/t.recipe.BatchSize))
+	steps := max(1, min(int(workPerCall/work)/stack, maxRows/t.recipe.BatchSize))
+	if t.recipe.objective != nil { // Its steps are so cheap that unused draws would be most of a call.
+		return min(steps, t.recipe.Steps, maxStepsOfObjective)
+	}
+	return steps
 }
 
 // oneStep builds a step, from a state cut into its parts to the next state's tensors.
