@@ -62,7 +62,8 @@ func (r *ConvergenceResult) summarize(records []train.Record) error {
 		warnings.addIf(true, "%d seeds do not support δ = %v, which needs %d", r.Plan.Seeds, unsupported[0], tails.CountFor(unsupported[0]))
 	}
 	warnings.addIf(len(r.Diverged) > 0, "%d of %d runs diverged: their loss counts as infinite, and their gradients up to there", len(r.Diverged), len(records))
-	warnings.addIf(!descents[0][0].trainsAsSeen, evaluationModeWarning)
+	warnings.addIf(!descents[0][0].trainsAsSeen, "the gradient and the loss are taken without dropout or augmentation, "+
+		"and with batch norm on one fixed cut of the rows into batches: close to what training minimises, but not the same")
 	warnings.addIf(2*neverFell > len(records), "in %d runs the smallest gradient is that of the initial weights, so it says little of training", neverFell)
 	warnings.addIf(r.Recipe.Schedule.Kind == train.Cosine, "the shorter runs are the first steps of the whole ones, so their cosine schedule is cut off")
 	r.Warnings = warnings

@@ -121,6 +121,7 @@ type noiseSample struct {
 	smoothness      Smoothness
 	batchSmoothness []float64
 	trainsAsSeen    bool
+	inTraining      []float64 // Under batch norm: the loss and ‖∇f‖² with each batch's own statistics.
 	batches         []train.Batches
 }
 
@@ -152,6 +153,13 @@ func (p NoisePlan) measure(ctx context.Context, lens *train.Lens) (_ []float64, 
 	if s.moments, err = lens.Moments(ctx, affordable(examplesBudget, lens.Cost(1), leastExamples, recipe.TrainSize), nil); err != nil {
 		return nil, err
 	}
+	if lens.HasBatchNorm() {
+		full, err := lens.Gradient(ctx, lens.Rows())
+		if err != nil {
+			return nil, err
+		}
+		s.inTraining = []float64{full.Loss, full.SquaredNorm}
+	}
 	rows := smoothnessRows(lens)
 	s.smoothness.Rows = len(rows)
 	if s.smoothness.Objective, err = lens.Smoothness(ctx, rows); err != nil {
@@ -175,7 +183,7 @@ func (p NoisePlan) measure(ctx context.Context, lens *train.Lens) (_ []float64, 
 
 func (s noiseSample) encode() (m measurements) {
 	m.add(s.moments.Loss, s.moments.Value, s.moments.SquaredNorm, s.smoothness.Objective, float64(s.smoothness.Rows), oneIf(s.trainsAsSeen))
-	for _, list := range [][]float64{s.moments.SquaredNorms, s.moments.Deviations, s.position, s.batchSmoothness} {
+	for _, list := range [][]float64{s.moments.SquaredNorms, s.moments.Deviations, s.position, s.batchSmoothness, s.inTraining} {
 		m.add(list...)
 	}
 	for _, b := range s.batches {
@@ -190,7 +198,7 @@ func decodeNoiseSample(m measurements) (s noiseSample) {
 	v := m.next()
 	s.moments.Loss, s.moments.Value, s.moments.SquaredNorm = v[0], v[1], v[2]
 	s.smoothness.Objective, s.smoothness.Rows, s.trainsAsSeen = v[3], int(v[4]), v[5] == 1
-	s.moments.SquaredNorms, s.moments.Deviations, s.position, s.batchSmoothness = m.next(), m.next(), m.next(), m.next()
+	s.moments.SquaredNorms, s.moments.Deviations, s.position, s.batchSmoothness, s.inTraining = m.next(), m.next(), m.next(), m.next(), m.next()
 	for len(m) > 0 {
 		b := train.Batches{Lengths: m.next(), Variances: m.next()}
 		b.Projections = slices.Collect(slices.Chunk(m.next(), len(b.Lengths)))

@@ -90,7 +90,7 @@ func (r *NoiseResult) advise(onlySampled bool) Advice {
 		return a
 	}
 	a.Text += fmt.Sprintf(" For plain SGD on batches of %d, the curvature suggests a constant step of %.2g", recipe.BatchSize, *a.Step)
-	if k.BatchGrowth != nil {
+	if k.BatchGrowth != nil && onlySampled {
 		a.CautiousStep = new(min(1/(*k.BatchGrowth*k.Smoothness), *a.Step))
 		a.Text += fmt.Sprintf(", and strong growth a cautious one of %.2g", *a.CautiousStep)
 	}

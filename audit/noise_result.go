@@ -27,12 +27,14 @@ type NoiseResult struct {
 	Warnings    []string          `json:"warnings"`
 }
 
-// NoiseCheckpoint describes the gradient after some steps. All but Batches are of the model in evaluation mode.
+// NoiseCheckpoint describes the gradient after some steps. Its loss and its moments are of the model in evaluation mode.
 type NoiseCheckpoint struct {
 	Step int     `json:"step"`
 	Loss float64 `json:"loss"`
 	// Its Distance is to the last checkpoint's weights.
 	NoisePoint
+	// InTraining is set under batch norm.
+	InTraining *InTraining `json:"in_training,omitempty"`
 	// Examples counts the rows behind the moments. If that is not all of them, TraceEstimate has the interval.
 	Examples      int       `json:"examples"`
 	TraceEstimate *Estimate `json:"trace_estimate"`
@@ -42,6 +44,12 @@ type NoiseCheckpoint struct {
 	TailIndex  *Estimate    `json:"tail_index"`
 	Smoothness Smoothness   `json:"smoothness"`
 	Batches    []BatchNoise `json:"batches"`
+}
+
+// InTraining describes the whole training set in batches of the recipe's size, each under its own statistics.
+type InTraining struct {
+	Loss                float64 `json:"loss"`
+	GradientNormSquared float64 `json:"gradient_norm_squared"`
 }
 
 // Smoothness holds top curvatures. Each is a lower bound on the L of what it is taken over.
@@ -97,7 +105,8 @@ type Advice struct {
 	Interpolates   Answer `json:"interpolates"`
 	LineSearchSafe Answer `json:"line_search_safe"`
 	// These are constant steps for plain SGD at the recipe's batch size: 1/L of the steepest batch,
-	// and 1/(ρL) with the batch's strong growth. They are nil if there is no curvature.
+	// and 1/(ρL) with the batch's strong growth. They are nil if there is no curvature,
+	// and the second also if a step's gradient has other noise than that of its rows.
 	Step         *float64 `json:"step"`
 	CautiousStep *float64 `json:"cautious_step"`
 	Text         string   `json:"text"`

@@ -45,7 +45,8 @@ func (r *NoiseResult) summarize(steps []int, observed [][]float64) error {
 	rows, warnings, draws := r.Recipe.TrainSize, notes(r.Warnings), r.Checkpoints[0].Batches[0].Draws
 	warnings.addIf(r.Diverged != nil, "%v; only the checkpoints before that are measured", r.Diverged)
 	warnings.addIf(overflowed != nil, "the gradients overflow at steps %v, which are left out", overflowed)
-	warnings.addIf(!last.trainsAsSeen, "%s; only the batches are measured in training mode", evaluationModeWarning)
+	warnings.addIf(!last.trainsAsSeen, "the loss, the full gradient, tr Σ and the constants made of them are those of evaluation mode, "+
+		"which training does not follow under batch norm, dropout or augmentation")
 	warnings.addIf(r.Recipe.Noise != train.Noise{}, "the noise of --noise is in the batches' figures, and in no others")
 	warnings.addIf(slices.Max(r.Plan.BatchSizes) >= rows, "a batch size of %d or more is the full batch, which has no sampling noise", rows)
 	warnings.addIf(draws > rows, "the %d draws repeat the %d training rows, so the intervals describe these rows and not their source", draws, rows)
@@ -61,6 +62,9 @@ func (s noiseSample) checkpoint(step int, sizes []int) NoiseCheckpoint {
 	}
 	if c.NoiseScale = quotient(c.TraceCovariance, c.GradientNormSquared); len(s.moments.Deviations) > 1 {
 		c.TraceEstimate = skewedMean(s.moments.Deviations, "examples")
+	}
+	if len(s.inTraining) > 0 {
+		c.InTraining = &InTraining{s.inTraining[0], s.inTraining[1]}
 	}
 	if tail := c.Examples / 10; tail >= 50 {
 		c.TailIndex = noisemodel.TailIndex(s.moments.SquaredNorms, tail)

@@ -90,6 +90,3 @@ func (n *notes) addIf(applies bool, format string, args ...any) {
 		*n = append(*n, fmt.Sprintf(format, args...))
 	}
 }
-
-const evaluationModeWarning = "under batch norm, dropout or augmentation, training does not follow the full gradient given here, " +
-	"which is that of the model in evaluation mode"

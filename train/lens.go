@@ -14,8 +14,9 @@ import (
 
 // Lens looks at a run's weights at one step. It is valid only during the call that is given it.
 //
-// It sees the objective f, the loss plus (λ/2)‖w‖², in evaluation mode: with batch norm's running
-// statistics, and without dropout or augmentation. Only Batches sees it as training does.
+// It sees the objective f, the loss plus (λ/2)‖w‖², without dropout or augmentation; only Batches has those.
+// Batch norm uses each batch's own statistics, as in training, except where single examples are
+// measured: those get the running ones. Early in a run the two are very different functions.
 // No result depends on the worker count.
 type Lens struct {
 	Run  Run
@@ -35,8 +36,11 @@ func (l *Lens) Rows() []int32 { return slices.Clone(l.trainer.split.Train) }
 // It is not under batch norm, dropout or augmentation.
 func (l *Lens) TrainsAsSeen() bool {
 	t := l.trainer
-	return t.network.trained == len(t.network.variables) && t.recipe.Dropout == 0 && t.recipe.Augment == Augment{}
+	return !l.HasBatchNorm() && t.recipe.Dropout == 0 && t.recipe.Augment == Augment{}
 }
+
+// HasBatchNorm reports whether an example's loss in training depends on the rest of its batch.
+func (l *Lens) HasBatchNorm() bool { return l.trainer.network.trained < len(l.variables) }
 
 // Cost is roughly the seconds that one core needs for the gradient of a batch. It depends on the model alone.
 func (l *Lens) Cost(batchSize int) float64 {
@@ -126,13 +130,13 @@ func (l *Lens) runAll(ctx context.Context, program *backend.Program, held []tens
 	return cmp.Or(helpers.Wait(), err, ctx.Err())
 }
 
-// withRecipe returns a trainer of the same data and model under another batch size or type.
+// withRecipe returns a trainer of the same data and model under another batch size, type or dropout.
 // It only builds graphs and draws their inputs.
 func (t *trainer) withRecipe(recipe Recipe) *trainer {
 	view, network := *t, *t.network
 	view.scorer = &scorer{recipe: recipe, inputs: t.inputs, network: &network, backend: t.backend}
 	network.config.BFloat16 = network.config.BFloat16 && recipe.DType == Float32
-	network.variables = slices.Clone(network.variables)
+	network.config.Dropout, network.variables = recipe.Dropout, slices.Clone(network.variables)
 	for i := range network.variables {
 		network.variables[i].shape.DType = graphTypes[recipe.DType]
 	}

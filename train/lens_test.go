@@ -118,7 +118,7 @@ func TestSmoothnessOfSmoothActivationsMatchesWideDifferences(t *testing.T) {
 		weights := flatten(lens.variables)
 		jacobian, hessian := mat.NewDense(len(weights), len(weights), nil), mat.NewSymDense(len(weights), nil)
 		fd.Jacobian(jacobian, func(into, w []float64) {
-			g, err := lens.gradient(t.Context(), lens.trainer, lens.trainer.network.unflatten(w), lens.Rows(), nil)
+			g, err := lens.gradient(t.Context(), mode{dtype: Float64}, lens.trainer.network.unflatten(w), lens.Rows(), nil)
 			testkit.Check(t, err)
 			copy(into, g.vector)
 		}, weights, &fd.JacobianSettings{Formula: fd.Central, Step: 1e-3})
@@ -153,7 +153,11 @@ func TestBatchesHaveBatchNormInTrainingMode(t *testing.T) {
 		testkit.Check(t, err)
 		ends = append(ends, flatten(end.variables[:run.network.trained]))
 	}
-	batches, err := (&Lens{trainer: run.trainer, variables: run.variables}).Batches(t.Context(), 2, 20)
+	lens := &Lens{trainer: run.trainer, variables: run.variables}
+	g, err := lens.Gradient(t.Context(), lens.Rows()[1:])
+	testkit.Check(t, err)
+	testkit.Near(t, "a batch's ‖∇f‖", math.Sqrt(g.SquaredNorm), floats.Distance(run.weights(), ends[0], 2), 1e-4*math.Sqrt(g.SquaredNorm))
+	batches, err := lens.Batches(t.Context(), 2, 20)
 	testkit.Check(t, err)
 	for i := range ends {
 		want := math.Pow(floats.Distance(ends[i], ends[(i+1)%3], 2), 2) / 2

@@ -26,14 +26,15 @@ func (l *Lens) Smoothness(ctx context.Context, rows []int32) (float64, error) {
 	if !recipe.convolves() || recipe.DType == Float64 {
 		recipe.DType, radius = Float64, 1e-10
 	}
-	t, variables := l.trainer.withRecipe(recipe), flatten(l.variables)
+	m := l.modeFor(recipe.DType, rows)
+	t, variables := l.in(m), flatten(l.variables)
 	count, moved := t.network.parameterCount(), slices.Clone(variables)
 	var err error
 	gradientAt := func(distance float64, direction []float64) (at Gradient) {
 		copy(moved, variables)
 		addScaled(moved, distance, direction)
 		if err == nil {
-			at, err = l.gradient(ctx, t, t.network.unflatten(moved), rows, nil)
+			at, err = l.gradient(ctx, m, t.network.unflatten(moved), rows, nil)
 		}
 		return at
 	}

@@ -11,7 +11,7 @@ import (
 
 // Moments describe one example's gradient g, over the training set.
 type Moments struct {
-	Gradient // The full one, E g.
+	Gradient // E g: the full one, but under batch norm's running statistics.
 	// SquaredNorms holds ‖g‖² for each of the first rows.
 	SquaredNorms []float64
 	// Deviations has the mean tr Σ = E‖g − E g‖². If all the rows were taken, it is that one value.
@@ -23,7 +23,7 @@ type Moments struct {
 // all the rows are then taken.
 func (l *Lens) Moments(ctx context.Context, most int, chances []float64) (m Moments, err error) {
 	rows := l.Rows()
-	if m.Gradient, err = l.gradient(ctx, l.trainer, l.variables, rows, chances); err != nil {
+	if m.Gradient, err = l.gradient(ctx, mode{dtype: l.trainer.recipe.DType}, l.variables, rows, chances); err != nil {
 		return m, err
 	}
 	if most < len(rows) && chances == nil && !l.trainer.network.isDense() {
@@ -57,12 +57,12 @@ func (l *Lens) oneByOne(ctx context.Context, rows []int32, centre []float64) (no
 	centres := t.network.unflatten(centre)
 	program := l.program(oneRowGraph, 1, func(g *graph.Graph) []*graph.Node {
 		examples, centres := parameters(g, 1, t.train.tensors...), parameters(g, 1, centres...)
-		weights, losses := t.evaluationOn(examples, 1)
+		weights, losses := t.evaluationOn(examples, 1, false)
 		own := f.decayed(gradient(losses, weights), weights)
 		return nodes{f.squaredNorm(own), f.squaredNorm(own.minus(centres))}
 	})
 	err = l.runAll(ctx, program, slices.Concat(centres, l.variables), len(rows), func(call int) []tensor.Tensor {
-		return []tensor.Tensor{t.slotsOf(rows[call:], 1)}
+		return []tensor.Tensor{t.slotsOf(rows, call, 1)}
 	}, func(_ int, results []tensor.Tensor) {
 		norms, deviations = append(norms, results[0].Floats()...), append(deviations, results[1].Floats()...)
 	})
@@ -85,7 +85,7 @@ func (l *Lens) layerByLayer(ctx context.Context, rows []int32) (norms []float64,
 	t, size := l.trainer, l.batchFor(rows)
 	decay := t.recipe.WeightDecay
 	program := l.program(denseRowsGraph, size, func(g *graph.Graph) []*graph.Node {
-		weights, losses := t.evaluationOn(parameters(g, 1, t.train.tensors...), size)
+		weights, losses := t.evaluationOn(parameters(g, 1, t.train.tensors...), size, false)
 		var inputs, outputs nodes
 		for layer := range slices.Chunk(weights, 2) {
 			inputs = append(inputs, like(losses, firstUse(layer[0], graph.NodeTypeDotGeneral).Inputs()[0]))
@@ -103,7 +103,7 @@ func (l *Lens) layerByLayer(ctx context.Context, rows []int32) (norms []float64,
 	})
 	ofDecay := decay * decay * squaredNormOf(l.variables)
 	err = l.runAll(ctx, program, l.variables, (len(rows)+size-1)/size, func(call int) []tensor.Tensor {
-		return []tensor.Tensor{t.slotsOf(rows[call*size:], size)}
+		return []tensor.Tensor{t.slotsOf(rows, call, size)}
 	}, func(_ int, results []tensor.Tensor) {
 		for _, norm := range results[0].Floats()[:min(size, len(rows)-len(norms))] {
 			norms = append(norms, max(0, norm+ofDecay))

@@ -22,17 +22,39 @@ type Gradient struct {
 
 // Gradient returns the mean objective's gradient over some rows; over Rows, the full gradient.
 func (l *Lens) Gradient(ctx context.Context, rows []int32) (Gradient, error) {
-	return l.gradient(ctx, l.trainer, l.variables, rows, nil)
+	return l.gradient(ctx, l.modeFor(l.trainer.recipe.DType, rows), l.variables, rows, nil)
 }
 
-var gradientGraphs = map[DType]*lensGraph{Float32: {name: "gradient"}, Float64: {name: "gradient64"}}
+// mode is how a lens evaluates the model.
+type mode struct {
+	dtype           DType
+	batchStatistics bool
+}
+
+func (l *Lens) modeFor(dtype DType, rows []int32) mode {
+	return mode{dtype, l.HasBatchNorm() && len(rows) > 1}
+}
+
+var gradientGraphs = map[mode]*lensGraph{
+	{Float32, false}: {name: "gradient"}, {Float64, false}: {name: "gradient"}, {Float32, true}: {name: "gradient"}, {Float64, true}: {name: "gradient"},
+}
+
+// in returns a trainer that builds a mode's graphs.
+func (l *Lens) in(m mode) *trainer {
+	recipe := l.trainer.recipe
+	recipe.DType, recipe.Dropout = m.dtype, 0
+	return l.trainer.withRecipe(recipe)
+}
 
 // gradient streams the rows in batches, and adds those up in float64. Without shares the rows count alike.
-func (l *Lens) gradient(ctx context.Context, t *trainer, variables []tensor.Tensor, rows []int32, shares []float64) (Gradient, error) {
-	size := l.batchFor(rows)
-	shape := shapes.Make(graphTypes[t.recipe.DType], size)
-	program := l.program(gradientGraphs[t.recipe.DType], size, func(g *graph.Graph) []*graph.Node {
-		weights, losses := t.evaluationOn(parameters(g, 1, t.train.tensors...), size)
+func (l *Lens) gradient(ctx context.Context, m mode, variables []tensor.Tensor, rows []int32, shares []float64) (Gradient, error) {
+	t, size, held := l.in(m), l.batchFor(rows), variables
+	if m.batchStatistics {
+		size, held = min(len(rows), t.recipe.BatchSize), append(slices.Clip(variables), tensor.Zeros(keyShape))
+	}
+	shape := shapes.Make(graphTypes[m.dtype], size)
+	program := l.program(gradientGraphs[m], size, func(g *graph.Graph) []*graph.Node {
+		weights, losses := t.evaluationOn(parameters(g, 1, t.train.tensors...), size, m.batchStatistics)
 		loss := graph.ReduceAllSum(graph.Mul(losses, parameter(g, shape)))
 		return append(nodes{loss}, gradient(loss, weights)...)
 	})
@@ -40,9 +62,9 @@ func (l *Lens) gradient(ctx context.Context, t *trainer, variables []tensor.Tens
 		shares = slices.Repeat([]float64{1 / float64(len(rows))}, len(rows))
 	}
 	sum := Gradient{vector: make([]float64, t.network.parameterCount())}
-	err := l.runAll(ctx, program, variables, (len(rows)+size-1)/size, func(call int) []tensor.Tensor {
+	err := l.runAll(ctx, program, held, (len(rows)+size-1)/size, func(call int) []tensor.Tensor {
 		own := shares[call*size:]
-		return []tensor.Tensor{t.slotsOf(rows[call*size:], size), tensor.FromFloats(shape, own[:min(size, len(own))]...)}
+		return []tensor.Tensor{t.slotsOf(rows, call, size), tensor.FromFloats(shape, own[:min(size, len(own))]...)}
 	}, func(_ int, results []tensor.Tensor) {
 		sum.Loss += results[0].Floats()[0]
 		addTensors(sum.vector, 1, results[1:])
@@ -63,19 +85,18 @@ func (l *Lens) batchFor(rows []int32) int {
 	return (len(rows) + calls - 1) / calls
 }
 
-// evaluationOn adds inputs for the variables and for a batch's rows. It returns the weights and each
-// row's loss in evaluation mode.
-func (t *trainer) evaluationOn(examples nodes, batchSize int) (weights nodes, losses *graph.Node) {
-	model := t.network.bind(examples[0].Graph(), false, 1)
+// evaluationOn adds inputs for the variables and for a batch's rows. It returns the weights and each row's loss.
+func (t *trainer) evaluationOn(examples nodes, batchSize int, training bool) (weights nodes, losses *graph.Node) {
+	model := t.network.bind(examples[0].Graph(), training, 1)
 	rows := parameter(examples[0].Graph(), shapes.Make(dtypes.Int32, batchSize))
 	losses, _ = t.lossesOn(model, examples, batchChoice{rows: rows})(model.inputs)
 	return model.inputs[:t.network.trained], losses
 }
 
-// slotsOf takes the first rows for a batch, and repeats the first if there are too few.
-func (t *trainer) slotsOf(rows []int32, batchSize int) tensor.Tensor {
-	batch := slices.Repeat(rows[:1], batchSize)
-	copy(batch, rows)
+// slotsOf cuts a batch out of some rows. The last is filled up from the first.
+func (t *trainer) slotsOf(rows []int32, index, batchSize int) tensor.Tensor {
+	batch := make([]int32, batchSize)
+	copy(batch[copy(batch, rows[index*batchSize:]):], rows)
 	return tensor.Of(t.train.toSlots(batch))
 }
 

@@ -51,6 +51,13 @@ func noiseSummary(r *audit.NoiseResult) string {
 			c.Step, c.Loss, c.GradientNormSquared, plain(trace), figureOf(c.NoiseScale), c.Smoothness.Objective, c.Smoothness.LargestBatch)
 	}
 
+	if first.InTraining != nil {
+		p.line("\nStep\tLoss\t‖∇f‖², both with batch norm in training mode, as the curvatures are")
+		for _, c := range r.Checkpoints {
+			p.line("%d\t%.3g\t%.3g", c.Step, c.InTraining.Loss, c.InTraining.GradientNormSquared)
+		}
+	}
+
 	p.line("\nMinibatch noise, from %d batches each, with 95%% intervals. Gaussian noise has θ = 0.5 and α = 2;", first.Batches[0].Draws)
 	p.line("in brackets is the share of Gaussian directions for a Gaussian of the same covariance.")
 	p.line("\nStep\tBatch\tVariance\tGaussian\tSub-Weibull θ\tStable α\tTails")

@@ -15,14 +15,15 @@ import (
 // groups, so it allows for any dependence between the directions. Values above 2 are shown as 2.
 // For a law that is not stable, α says only how fast sums of a few draws grow.
 func stableAlpha(directions [][]float64, over string) *stats.Estimate {
-	const block, mostGroups, deals = 4, 16, 64
+	const block, mostGroups, leastBlocks, blocksPerDirection = 4, 16, 256, 64
 	n := len(directions[0])
 	groups := min(mostGroups, n/(2*block))
 	inverses, stream := make([]float64, groups), random.Stream(0, simulation, 1)
 	for group := range inverses {
 		first, end := group*n/groups, (group+1)*n/groups
 		var sum, count float64
-		for deal := range max(deals, 2*len(directions)) {
+		perDeal := (end - first) / (2 * block)
+		for deal := range len(directions) * max((blocksPerDirection+leastBlocks/len(directions))/perDeal, 32/len(directions), 2) {
 			values, order := directions[deal%len(directions)][first:end], random.Permutation(stream, end-first)
 			for ; len(order) >= 2*block; order = order[2*block:] {
 				total, mean := 0.0, 1.0
