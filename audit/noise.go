@@ -100,6 +100,11 @@ func auditNoise(ctx context.Context, on problem, recipe train.Recipe, plan Noise
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, r.Close()) }()
+	for _, size := range plan.sizesFor(r.Header().Recipe.Recipe) {
+		if err := r.CheckBatchSize(size); err != nil {
+			return nil, err
+		}
+	}
 	records, err := r.Execute(ctx, []train.Run{{Seed: recipe.Seed, Change: train.Base}})
 	if err != nil {
 		return nil, err
@@ -142,12 +147,12 @@ func (p NoisePlan) drawsFor(lens *train.Lens) int {
 
 func (p NoisePlan) measure(ctx context.Context, lens *train.Lens) (_ []float64, err error) {
 	recipe, s := lens.Recipe(), noiseSample{position: lens.Position(), trainsAsSeen: lens.TrainsAsSeen()}
-	for _, size := range slices.Backward(p.sizesFor(recipe)) { // One that is too large is refused at once.
+	for _, size := range p.sizesFor(recipe) {
 		batches, err := lens.Batches(ctx, size, p.drawsFor(lens)/2)
 		if err != nil {
 			return nil, err
 		}
-		s.batches = slices.Insert(s.batches, 0, batches)
+		s.batches = append(s.batches, batches)
 	}
 	const leastExamples = 256
 	if s.moments, err = lens.Moments(ctx, affordable(examplesBudget, lens.Cost(1), leastExamples, recipe.TrainSize), nil); err != nil {

@@ -38,6 +38,8 @@ func (s solverRunner) Execute(ctx context.Context, runs []train.Run) (records []
 	return records, err
 }
 
+func (solverRunner) CheckBatchSize(int) error { return nil }
+
 func (solverRunner) Warnings([]train.Record) []string { return []string{} }
 
 func (solverRunner) Save(train.Report, ...train.File) error { return nil }

@@ -16,6 +16,7 @@ type runner interface {
 	Execute(context.Context, []train.Run) ([]train.Record, error)
 	Header() train.Header
 	ObservedSteps() []int
+	CheckBatchSize(int) error
 	Warnings([]train.Record) []string
 	Save(train.Report, ...train.File) error
 	Close() error

@@ -2,6 +2,7 @@ package train
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -39,9 +40,6 @@ var pairGraph = &lensGraph{name: "batches"}
 // one row repeat no row until all have been drawn. A direction is a Gaussian mix of the sketch's buckets,
 // which costs one pass over a gradient, however many directions there are.
 func (l *Lens) Batches(ctx context.Context, size, pairs int) (b Batches, err error) {
-	if err := l.checkBatchFits(size); err != nil {
-		return b, err
-	}
 	recipe := l.trainer.recipe
 	recipe.BatchSize = size
 	t, signs := l.trainer.withRecipe(recipe), l.trainer.network.sketchSigns()
@@ -85,12 +83,17 @@ func (l *Lens) Batches(ctx context.Context, size, pairs int) (b Batches, err err
 	return b, err
 }
 
-func (l *Lens) checkBatchFits(size int) error {
-	t := l.trainer
-	needed := (t.bytesPerRun() - t.stateBytes()) * float64(size) / float64(t.recipe.BatchSize) * float64(t.freeCores.Load()+1)
-	if total := float64(memory.TotalMemory()); total > 0 && needed > total && !t.backend.IsGPU {
+// CheckBatchSize refuses a size for Lens.Batches that the model cannot take, or that the workers' memory cannot hold.
+func (e *Executor) CheckBatchSize(size int) (err error) {
+	t, recipe := *e.trainer, e.trainer.recipe
+	recipe.BatchSize = size
+	if t.scorer, err = newScorer(recipe, t.inputs); err != nil {
+		return fmt.Errorf("--batch-sizes lists %d: %w", size, err)
+	}
+	needed, total := t.bytesPerRun()*float64(e.options.Workers), float64(memory.TotalMemory())
+	if total > 0 && needed > total && size > e.trainer.recipe.BatchSize && !e.trainer.backend.IsGPU {
 		return fault.Input("--model %s with batches of %d needs about %.1f GB of memory, and this machine has %.1f GB: "+
-			"lower --batch-sizes or --workers", t.recipe.Model, size, needed/gigabyte, total/gigabyte)
+			"lower --batch-sizes or --workers", recipe.Model, size, needed/gigabyte, total/gigabyte)
 	}
 	return nil
 }
