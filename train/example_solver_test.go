@@ -2,6 +2,7 @@ package train_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 
@@ -25,10 +26,10 @@ func ExampleSolver() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer solver.Close()
 	outcomes, err := solver.Solve(context.Background(), []train.Trial{{Seed: 1}})
-	if err == nil {
-		fmt.Printf("%.2f\n", outcomes[0].Weights)
+	if err := errors.Join(err, solver.Close()); err != nil {
+		log.Fatal(err)
 	}
+	fmt.Printf("%.2f\n", outcomes[0].Weights)
 	// Output: [2.00 3.00]
 }

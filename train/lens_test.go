@@ -63,14 +63,14 @@ func TestLensMatchesRidgeRegression(t *testing.T) {
 		x := set.Train.Values[3*rows[0]:][:3]
 		smoothness, err = lens.Smoothness(t.Context(), rows[:1])
 		testkit.Check(t, err)
-		testkit.Near(t, "one row's L", smoothness, 2*(innerProduct(x, x)+1)+0.3, 1e-4)
+		testkit.Near(t, "one row's L", smoothness, 2*(stats.Dot(x, x)+1)+0.3, 1e-4)
 
 		for _, size := range []int{1, 16, 780} {
 			batches, err := lens.Batches(t.Context(), size, 500)
 			testkit.Check(t, err)
 			want := trace / float64(size) * (n - float64(size)) / (n - 1)
 			testkit.Near(t, "a batch's variance", stats.Mean(batches.Variances), want, 0.15*want)
-			testkit.Near(t, "the mean squared length", innerProduct(batches.Lengths, batches.Lengths)/1000, want, 0.15*want)
+			testkit.Near(t, "the mean squared length", stats.Dot(batches.Lengths, batches.Lengths)/1000, want, 0.15*want)
 		}
 	})
 }

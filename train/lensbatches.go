@@ -12,6 +12,7 @@ import (
 
 	"github.com/ballast/ballast/internal/fault"
 	"github.com/ballast/ballast/internal/random"
+	"github.com/ballast/ballast/internal/stats"
 	"github.com/ballast/ballast/internal/tensor"
 )
 
@@ -158,11 +159,11 @@ func gaussianMix(signs shapes.Shape) tensor.Tensor {
 func distancesFromMean(vectors [][]float64) (distances []float64) {
 	mean := make([]float64, len(vectors[0]))
 	for _, vector := range vectors {
-		addScaled(mean, 1/float64(len(vectors)), vector)
+		stats.AddScaled(mean, 1/float64(len(vectors)), vector)
 	}
 	for _, vector := range vectors {
-		addScaled(vector, -1, mean)
-		distances = append(distances, math.Sqrt(innerProduct(vector, vector)))
+		stats.AddScaled(vector, -1, mean)
+		distances = append(distances, math.Sqrt(stats.Dot(vector, vector)))
 	}
 	return distances
 }

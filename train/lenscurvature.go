@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ballast/ballast/internal/random"
+	"github.com/ballast/ballast/internal/stats"
 )
 
 // probing keys the streams of a lens's own random choices.
@@ -32,7 +33,7 @@ func (l *Lens) Smoothness(ctx context.Context, rows []int32) (float64, error) {
 	var err error
 	gradientAt := func(distance float64, direction []float64) (at Gradient) {
 		copy(moved, variables)
-		addScaled(moved, distance, direction)
+		stats.AddScaled(moved, distance, direction)
 		if err == nil {
 			at, err = l.gradient(ctx, m, t.network.unflatten(moved), rows, nil)
 		}
@@ -42,7 +43,7 @@ func (l *Lens) Smoothness(ctx context.Context, rows []int32) (float64, error) {
 	if err != nil || !isFinite(here.SquaredNorm) {
 		return math.NaN(), err
 	}
-	radius *= math.Sqrt(max(1, innerProduct(variables[:count], variables), math.Abs(here.Value)))
+	radius *= math.Sqrt(max(1, stats.Dot(variables[:count], variables), math.Abs(here.Value)))
 
 	// The gradient lies mostly along the steep directions; the rest guards against its missing them.
 	start, stream := make([]float64, count), random.Stream(0, probing, 0)
@@ -50,14 +51,14 @@ func (l *Lens) Smoothness(ctx context.Context, rows []int32) (float64, error) {
 		start[i] = stream.Float64() - 0.5
 	}
 	if normalize(start); here.SquaredNorm > 0 {
-		addScaled(start, 1/math.Sqrt(here.SquaredNorm)/2, here.vector)
+		stats.AddScaled(start, 1/math.Sqrt(here.SquaredNorm)/2, here.vector)
 	}
 	direction := topEigenvector(start, func(v []float64) []float64 {
 		there := gradientAt(radius, v).vector
 		if err != nil {
 			return nil
 		}
-		addScaled(there, -1, here.vector)
+		stats.AddScaled(there, -1, here.vector)
 		floats.Scale(1/radius, there)
 		return there
 	})
@@ -65,8 +66,8 @@ func (l *Lens) Smoothness(ctx context.Context, rows []int32) (float64, error) {
 	if err != nil || direction == nil {
 		return math.NaN(), err
 	}
-	addScaled(above.vector, -1, below.vector)
-	return math.Abs(innerProduct(direction, above.vector)) / (2 * radius), nil
+	stats.AddScaled(above.vector, -1, below.vector)
+	return math.Abs(stats.Dot(direction, above.vector)) / (2 * radius), nil
 }
 
 // topEigenvector is Lanczos iteration for the eigenvalue of largest size of a symmetric map. It stops after 12
@@ -86,9 +87,9 @@ func topEigenvector(v []float64, times func([]float64) []float64) []float64 {
 		if next == nil {
 			return nil
 		}
-		along := innerProduct(v, next)
-		addScaled(next, -along, v)
-		addScaled(next, -length, previous)
+		along := stats.Dot(v, next)
+		stats.AddScaled(next, -along, v)
+		stats.AddScaled(next, -length, previous)
 		length, previous, v = normalize(next), v, next
 		projected.SetSym(k, k, along)
 		projected.SetSym(k, k+1, length)
@@ -106,7 +107,7 @@ func topEigenvector(v []float64, times func([]float64) []float64) []float64 {
 		if k+1 == min(most, len(v)) || length*math.Abs(vectors.At(k, top)) <= tolerance*math.Abs(values[top]) {
 			clear(v)
 			for i, unit := range basis {
-				addScaled(v, vectors.At(i, top), unit)
+				stats.AddScaled(v, vectors.At(i, top), unit)
 			}
 			normalize(v)
 			return v
@@ -116,7 +117,7 @@ func topEigenvector(v []float64, times func([]float64) []float64) []float64 {
 
 // normalize scales a vector to length 1, unless it is zero, and returns the length that it had.
 func normalize(vector []float64) float64 {
-	length := math.Sqrt(innerProduct(vector, vector))
+	length := math.Sqrt(stats.Dot(vector, vector))
 	if length > 0 {
 		floats.Scale(1/length, vector)
 	}

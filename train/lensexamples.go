@@ -6,6 +6,7 @@ import (
 
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/ballast/ballast/internal/stats"
 	"github.com/ballast/ballast/internal/tensor"
 )
 
@@ -36,7 +37,7 @@ func (l *Lens) Moments(ctx context.Context, most int, chances []float64) (m Mome
 	if chances == nil {
 		chances = slices.Repeat([]float64{1 / float64(len(rows))}, len(rows))
 	}
-	m.Deviations = []float64{max(0, innerProduct(chances, m.SquaredNorms)-m.SquaredNorm)}
+	m.Deviations = []float64{max(0, stats.Dot(chances, m.SquaredNorms)-m.SquaredNorm)}
 	return m, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/ballast/ballast/internal/stats"
 	"github.com/ballast/ballast/internal/tensor"
 )
 
@@ -74,7 +75,7 @@ func (l *Lens) gradient(ctx context.Context, m mode, variables []tensor.Tensor, 
 		sum.Value += decay / 2 * squaredNormOf(weights)
 		addTensors(sum.vector, decay, weights)
 	}
-	sum.SquaredNorm = innerProduct(sum.vector, sum.vector)
+	sum.SquaredNorm = stats.Dot(sum.vector, sum.vector)
 	return sum, err
 }
 
@@ -104,28 +105,12 @@ func (t *trainer) slotsOf(rows []int32, index, batchSize int) tensor.Tensor {
 func addTensors(vector []float64, scale float64, tensors []tensor.Tensor) {
 	for _, t := range tensors {
 		if t.Shape.DType == dtypes.Float32 {
-			addScaled(vector, scale, tensor.View[float32](t))
+			stats.AddScaled(vector, scale, tensor.View[float32](t))
 		} else {
-			addScaled(vector, scale, tensor.View[float64](t))
+			stats.AddScaled(vector, scale, tensor.View[float64](t))
 		}
 		vector = vector[t.Shape.Size():]
 	}
-}
-
-func addScaled[T float32 | float64](to []float64, scale float64, values []T) {
-	to = to[:len(values)]
-	for i, value := range values {
-		to[i] += scale * float64(value)
-	}
-}
-
-// innerProduct sums in order, which gonum's does not promise.
-func innerProduct(x, y []float64) (sum float64) {
-	y = y[:len(x)]
-	for i, value := range x {
-		sum += value * y[i]
-	}
-	return sum
 }
 
 func squaredNormOf(tensors []tensor.Tensor) (sum float64) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ballast/ballast/data"
 	"github.com/ballast/ballast/internal/fault"
+	"github.com/ballast/ballast/internal/stats"
 )
 
 // Solver runs a recipe's optimizer on an Objective, through the same compiled steps as a network's.
@@ -162,7 +163,7 @@ func (s *Solver) Look(trial Trial, look func(*Lens) error) error {
 		t.split = &data.Split{Train: trial.Rows}
 	}
 	switch rows, name := t.split.Train, fmt.Sprint("the trial of seed ", trial.Seed); {
-	case len(trial.Start) != len(s.start) || !isFinite(innerProduct(trial.Start, trial.Start)):
+	case len(trial.Start) != len(s.start) || !isFinite(stats.Dot(trial.Start, trial.Start)):
 		return fault.Input("%s must start from %d finite weights", name, len(s.start))
 	case len(rows) != t.recipe.TrainSize || slices.Min(rows) < 0 || int(slices.Max(rows)) >= len(t.train.slots):
 		return fault.Input("%s must have %d rows, each from 0 to %d", name, t.recipe.TrainSize, len(t.train.slots)-1)

@@ -58,7 +58,7 @@ func TestChainedTrialsContinueEachOther(t *testing.T) {
 	outcomes, err := solver.Chain(t.Context(), make([]Trial, 3))
 	testkit.Check(t, err)
 	testkit.Near(t, "the end", outcomes[2].Weights[0], 1-1.0/64, 0)
-	testkit.Near(t, "the least ‖∇f‖²", outcomes[2].LeastGradient, math.Pow(2.0/32, 2), 0)
+	testkit.Near(t, "the least ‖∇f‖²", outcomes[2].LeastGradient, 1.0/256, 0)
 	outcomes, err = solver.Solve(t.Context(), []Trial{{}, {Start: []float64{5}}})
 	testkit.Check(t, err)
 	if outcomes[0].Weights[0] != 0.75 || outcomes[1].Weights[0] != 2 {

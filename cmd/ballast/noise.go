@@ -83,7 +83,7 @@ func noiseSummary(r *audit.NoiseResult) string {
 	p.line("\nInterpolation\t%s: %s of the loss and %s of the noise are left", r.Advice.Interpolates, shareOf(k.ObjectiveLeft), shareOf(k.NoiseLeft))
 	p.line("Strong growth ρ\tat least %s for one example, and %s for a batch", figureOf(k.StrongGrowth), figureOf(k.BatchGrowth))
 	p.line("Weak growth ρ\tat least %s", figureOf(k.WeakGrowth))
-	p.line("Smoothness L\tat least %.3g, and %.3g for a batch", k.Smoothness, k.BatchSmoothness)
+	p.line("Smoothness L\tat least %.3g on %d rows, and %.3g for a batch", k.Smoothness, first.Smoothness.Rows, k.BatchSmoothness)
 	p.line("PL constant μ\tat most %s, if the least loss is 0", figureOf(k.PL))
 	p.paragraph(r.Advice.Text)
 	return p.finish(r.Header, r.Warnings)

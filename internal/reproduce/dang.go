@@ -13,7 +13,7 @@ import (
 )
 
 var dang = Paper{
-	Name: "dang", Citation: "Dang et al. (2025), on the algorithmic stability of SGD with momentum under heavy-tailed noise",
+	Name: "dang", Citation: "Dang et al. (2025), Algorithmic stability of stochastic gradient descent with momentum under heavy-tailed noise",
 	About: "An adaptation: does momentum hurt stability under α-stable noise?", Takes: "2 minutes", run: runDang,
 }
 

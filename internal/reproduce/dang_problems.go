@@ -42,7 +42,7 @@ func dangQuadratic(l *lab) *dangProblem {
 	}
 	risk := func(theta []float64, rows []int32) (sum float64) {
 		for _, row := range rows {
-			sum += math.Abs(dot(theta, objective.Examples[row]))
+			sum += math.Abs(stats.Dot(theta, objective.Examples[row]))
 		}
 		return sum / float64(len(rows))
 	}

@@ -12,12 +12,13 @@ import (
 
 	"github.com/ballast/ballast/internal/figure"
 	"github.com/ballast/ballast/internal/random"
+	"github.com/ballast/ballast/internal/stats"
 	"github.com/ballast/ballast/internal/tails"
 	"github.com/ballast/ballast/train"
 )
 
 var madden = Paper{
-	Name: "madden", Citation: "Madden, Dall'Anese and Becker (2024), High probability convergence bounds for non-convex SGD with sub-Weibull noise",
+	Name: "madden", Citation: "Madden, Dall'Anese and Becker (2024), High probability convergence bounds for non-convex stochastic gradient descent with sub-Weibull noise",
 	About: "SGD's unlucky runs grow like a power of log(1/δ): the nine slopes", Takes: "2 minutes", run: runMadden,
 }
 
@@ -44,7 +45,7 @@ func newGELUNetwork(width int, stream *rand.Rand) (n geluNetwork) {
 
 func (n geluNetwork) at(x []float64) (y float64) {
 	for unit, sign := range n.signs {
-		z := dot(x, n.weights[unit*maddenInputs:])
+		z := stats.Dot(x, n.weights[unit*maddenInputs:])
 		y += sign * z * (1 + math.Erf(z/math.Sqrt2)) / 2
 	}
 	return y
@@ -74,7 +75,7 @@ func maddenProblem() (train.Objective, train.Recipe) {
 		for i := range x {
 			x[i] = stream.NormFloat64()
 		}
-		length := math.Sqrt(dot(x, x))
+		length := math.Sqrt(stats.Dot(x, x))
 		for i := range x {
 			x[i] /= length
 		}

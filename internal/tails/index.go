@@ -21,8 +21,8 @@ func Index(values []float64, k int, over string) *stats.Estimate {
 		inverseDepths[i] = 1 / depth(i+1, len(values))
 	}
 	centre, x := stats.Mean(inverseDepths), centred(inverseDepths)
-	squares := dot(x, x)
-	slope := dot(x, spacings) / squares
+	squares := stats.Dot(x, x)
+	slope := stats.Dot(x, spacings) / squares
 	intercept, variance := stats.Mean(spacings)-slope*centre, 0.0
 	for i, spacing := range spacings {
 		influence := (1/float64(k) - centre*x[i]/squares) * (spacing - intercept - slope*inverseDepths[i])

@@ -11,7 +11,10 @@ import (
 )
 
 // The numbers of draws that Describe takes. The most is the limit of Shapiro-Wilk's p-value.
-const MinDraws, MaxDraws = 64, 5000
+const (
+	MinDraws = 64
+	MaxDraws = 5000
+)
 
 // simulation keys the streams of the estimators' own random numbers.
 const simulation random.Purpose = "tails"
@@ -76,37 +79,23 @@ func gaussianTwin(directions [][]float64) (twin [][]float64) {
 	stream := random.Stream(0, simulation, 0)
 	for _, values := range directions {
 		rest, drawn := centred(values), make([]float64, len(values))
-		whole := math.Sqrt(dot(rest, rest))
+		whole := math.Sqrt(stats.Dot(rest, rest))
 		for i, unit := range basis {
-			along := dot(rest, unit)
-			addScaled(rest, -along, unit)
-			addScaled(drawn, along, normals[i])
+			along := stats.Dot(rest, unit)
+			stats.AddScaled(rest, -along, unit)
+			stats.AddScaled(drawn, along, normals[i])
 		}
-		if length := math.Sqrt(dot(rest, rest)); length > 1e-6*whole {
+		if length := math.Sqrt(stats.Dot(rest, rest)); length > 1e-6*whole {
 			normal := make([]float64, len(values))
 			for i := range normal {
 				normal[i], rest[i] = stream.NormFloat64(), rest[i]/length
 			}
-			addScaled(drawn, length, normal)
+			stats.AddScaled(drawn, length, normal)
 			basis, normals = append(basis, rest), append(normals, normal)
 		}
 		twin = append(twin, drawn)
 	}
 	return twin
-}
-
-// dot sums in order, which gonum's does not promise.
-func dot(x, y []float64) (sum float64) {
-	for i, value := range x {
-		sum += value * y[i]
-	}
-	return sum
-}
-
-func addScaled(to []float64, scale float64, x []float64) {
-	for i, value := range x {
-		to[i] += scale * value
-	}
 }
 
 const normalQuantile = 1.959963984540054 // At 97.5%.

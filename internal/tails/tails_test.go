@@ -107,7 +107,7 @@ func projected(stream *rand.Rand, directions, n, dimensions int, factor float64)
 	for i := range dimensions {
 		coordinate := sample(n, stream.NormFloat64)
 		for _, values := range all {
-			addScaled(values, math.Pow(factor, float64(i))*stream.NormFloat64(), coordinate)
+			stats.AddScaled(values, math.Pow(factor, float64(i))*stream.NormFloat64(), coordinate)
 		}
 	}
 	return all
@@ -135,7 +135,7 @@ func TestGaussianNoiseIsSeldomHeavyTailed(t *testing.T) {
 func TestHeavyTailsAreToldFromTheirGaussianTwin(t *testing.T) {
 	stream := newStream()
 	directions := samples(8, 1000, distuv.Laplace{Scale: 1, Src: stream}.Rand)
-	addScaled(directions[1], 3, directions[0])
+	stats.AddScaled(directions[1], 3, directions[0])
 	s := Describe(directions, "")
 	if !s.HeavyTailed || s.GaussianShare > 0 || s.Gaussian.heavyTailed() || s.Gaussian.GaussianShare < 0.7 {
 		t.Errorf("got %+v", s)

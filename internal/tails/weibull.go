@@ -28,7 +28,7 @@ func newWeibullPlot(n, first, last int) weibullPlot {
 	}
 	positions = centred(positions)
 	weights := make(weibullPlot, len(positions))
-	addScaled(weights, 1/dot(positions, positions), positions)
+	stats.AddScaled(weights, 1/stats.Dot(positions, positions), positions)
 	return weights
 }
 
@@ -76,7 +76,7 @@ func tailSlope(directions [][]float64, over string) *stats.Estimate {
 		for i := range logs {
 			logs[i] = math.Log(math.Abs(values[order[i]]))
 		}
-		slope += dot(whole, logs) / float64(len(directions))
+		slope += stats.Dot(whole, logs) / float64(len(directions))
 		for group := range without {
 			for i, rank := 0, 0; rank < len(partial); i++ {
 				if int(order[i])%groups != group {
@@ -90,7 +90,7 @@ func tailSlope(directions [][]float64, over string) *stats.Estimate {
 		return within(max(slope, 0), 0, n, over)
 	}
 	spread := centred(without)
-	reach := distuv.StudentsT{Sigma: 1, Nu: groups - 1}.Quantile(0.975) * math.Sqrt(dot(spread, spread)*(groups-1)/groups)
+	reach := distuv.StudentsT{Sigma: 1, Nu: groups - 1}.Quantile(0.975) * math.Sqrt(stats.Dot(spread, spread)*(groups-1)/groups)
 	return within(math.Log(slope), min(reach/slope, 10), n, over).Mapped(math.Exp)
 }
 
