@@ -91,10 +91,11 @@ func (e *Executor) CheckBatchSize(size int) (err error) {
 	if t.scorer, err = newScorer(recipe, t.inputs); err != nil {
 		return fmt.Errorf("--batch-sizes lists %d: %w", size, err)
 	}
-	needed, total := t.bytesPerRun()*float64(e.options.Workers), float64(memory.TotalMemory())
-	if total > 0 && needed > total && size > e.trainer.recipe.BatchSize && !e.trainer.backend.IsGPU {
+	const copiesForCurvature = 40 // Of the weights: Lanczos's vectors, and gradients in float64.
+	needed, total := t.bytesPerRun()*float64(e.options.Workers)+copiesForCurvature*t.weightBytes(), float64(memory.TotalMemory())
+	if total > 0 && needed > total && !e.trainer.backend.IsGPU {
 		return fault.Input("--model %s with batches of %d needs about %.1f GB of memory, and this machine has %.1f GB: "+
-			"lower --batch-sizes or --workers", recipe.Model, size, needed/gigabyte, total/gigabyte)
+			"lower --batch-sizes or --workers, or take a smaller model", recipe.Model, size, needed/gigabyte, total/gigabyte)
 	}
 	return nil
 }

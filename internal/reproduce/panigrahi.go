@@ -14,7 +14,7 @@ import (
 
 var panigrahi = Paper{
 	Name: "panigrahi", Citation: "Panigrahi, Somani, Goyal and Netrapalli (2019), Non-Gaussianity of stochastic gradient noise",
-	About: "Gradient noise is Gaussian only for large batches, or early on; with an MLP", Takes: "2 minutes", Data: "cifar10", run: runPanigrahi,
+	About: "Gradient noise is Gaussian only for large batches, or early on; with an MLP", Takes: "about a minute", Data: "cifar10", run: runPanigrahi,
 }
 
 func runPanigrahi(ctx context.Context, l *lab) error {
