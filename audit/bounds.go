@@ -83,7 +83,7 @@ func (t *theory) bounds(result *StabilityResult) []Bound {
 
 	l, beta, decay := t.lipschitz.Value, t.smoothness.Value, Constant{"λ", r.WeightDecay, true}
 	notSGD := cmp.Or(unlikeSGD(r), because(s.plan.At != "", "--swap-at takes the place of the random order"))
-	notLinear := because(!r.Model.IsLinear(), "the objective is not convex")
+	notLinear := because(!r.Model.IsLinear(), "the model is not linear, so the objective need not be convex")
 	notStrong := cmp.Or(notLinear, because(r.WeightDecay == 0, "without --weight-decay the objective is not strongly convex"))
 	notConvex := cmp.Or(notLinear, notSGD, because(t.largestRate > 2/beta, fmt.Sprintf("the step is above 2/β = %.3g", 2/beta)))
 	convexDistance := func() float64 { return convexBound(t.n, t.rateSum, l) }
@@ -102,7 +102,7 @@ func (t *theory) bounds(result *StabilityResult) []Bound {
 	offMinimiser := because(!(t.finalGradient/r.WeightDecay <= closeEnough*atMinimisers),
 		fmt.Sprintf("the runs are not at the minimiser: the full gradient is still %.2g", t.finalGradient))
 	return slices.Concat([]Bound{
-		distance.bound("minimiser", cmp.Or(notStrong, randomFunction(r), offMinimiser), func() float64 { return atMinimisers }, Constant{"G", t.gradientsDiffer, true}, decay),
+		distance.bound("minimiser", cmp.Or(notStrong, unknownFunction(r), offMinimiser), func() float64 { return atMinimisers }, Constant{"G", t.gradientsDiffer, true}, decay),
 		distance.bound("hardt-convex-distance", notConvex, convexDistance, t.lipschitz, t.smoothness),
 	}, onStability, []Bound{t.elisseeff(gap), t.boundedDifferences(gap, clippedUniform, onStability), t.plRate(notSGD)})
 }

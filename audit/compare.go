@@ -2,10 +2,13 @@ package audit
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/ballast/ballast/internal/fault"
+	"github.com/ballast/ballast/internal/figure"
 	"github.com/ballast/ballast/internal/runfolder"
 	"github.com/ballast/ballast/internal/stats"
 	"github.com/ballast/ballast/train"
@@ -17,14 +20,15 @@ type Entry struct {
 	Result train.Report `json:"-"`
 	// Compare fills these in. Differs names the settings that are not the first entry's.
 	train.Header
-	Differs string `json:"differs"`
+	Plan    json.RawMessage `json:"plan,omitempty"`
+	Differs string          `json:"differs"`
 }
 
 // Contrast sets results side by side, each against the first.
 type Contrast struct {
 	train.StudyHeader
-	Entries []Entry          `json:"entries"`
-	Figures []ContrastFigure `json:"figures"`
+	Entries  []Entry          `json:"entries"`
+	Measures []ContrastFigure `json:"figures"`
 	// FalseWins tell of smaller gaps that came with no better test loss.
 	FalseWins []string `json:"false_wins"`
 	// Diverged names the variants of a grid that gave no result.
@@ -39,7 +43,7 @@ type ContrastFigure struct {
 	Values []*Estimate `json:"values"`
 	// Differences are nil for those too, and for the first entry.
 	Differences []*Difference `json:"differences"`
-	IsShare     bool          `json:"-"`
+	IsShare     bool          `json:"is_share"` // A fraction, best shown as a percentage.
 }
 
 // Difference is an entry's figure minus the first entry's.
@@ -63,6 +67,8 @@ const (
 	TooFewSeeds Outcome = "too few seeds" // One seed cannot tell a recipe's effect from its own.
 )
 
+const compareKind = "compare"
+
 // Compare sets two or more results against the first.
 func Compare(entries ...Entry) (*Contrast, error) {
 	if len(entries) < 2 {
@@ -72,7 +78,7 @@ func Compare(entries ...Entry) (*Contrast, error) {
 }
 
 func contrast(entries []Entry) (*Contrast, error) {
-	c := &Contrast{StudyHeader: train.StudyHeader{Format: runfolder.Format, Kind: "compare"}, FalseWins: []string{}}
+	c := &Contrast{StudyHeader: train.StudyHeader{Format: runfolder.Format, Kind: compareKind}, FalseWins: []string{}}
 	var all []measured
 	warnings := notes{}
 	for i, entry := range entries {
@@ -86,6 +92,9 @@ func contrast(entries []Entry) (*Contrast, error) {
 			return nil, fault.Input("%s (%s) and %s (%s) have no figure in common", entries[0].Name, first.header.Kind, entry.Name, m.header.Kind)
 		}
 		entry.Header, entry.Differs = m.header, runfolder.SettingDifference(m.header.Recipe, first.header.Recipe)
+		if entry.Plan, err = json.Marshal(m.plan); err != nil {
+			return nil, err
+		}
 		c.Entries = append(c.Entries, entry)
 		a, b := first.header, m.header
 		warnings.addIf(a.Environment.DataSHA256 != b.Environment.DataSHA256 || a.Recipe.DataSeed != b.Recipe.DataSeed,
@@ -105,7 +114,7 @@ func contrast(entries []Entry) (*Contrast, error) {
 			}
 			f.Values, f.Differences = append(f.Values, value), append(f.Differences, difference)
 		}
-		c.Figures = append(c.Figures, f)
+		c.Measures = append(c.Measures, f)
 	}
 	c.findFalseWins()
 	c.Warnings = warnings
@@ -151,7 +160,7 @@ func (m measure) minus(first measure, figures int) *Difference {
 
 // Difference returns an entry's difference from the first in a figure, or nil.
 func (c *Contrast) Difference(figure string, entry int) *Difference {
-	for _, f := range c.Figures {
+	for _, f := range c.Measures {
 		if f.Name == figure {
 			return f.Differences[entry]
 		}
@@ -176,7 +185,7 @@ func (c *Contrast) findFalseWins() {
 
 func (c *Contrast) table() train.Table {
 	rows := [][]string{{"figure", "entry", "mean", "low", "high", "n", "difference", "difference_low", "difference_high", "difference_n", "paired", "outcome"}}
-	for _, f := range c.Figures {
+	for _, f := range c.Measures {
 		for i, entry := range c.Entries {
 			d := cmp.Or(f.Differences[i], &Difference{})
 			rows = append(rows, slices.Concat([]string{f.Name, runfolder.Text(entry.Name)}, estimateCells(f.Values[i]), estimateCells(d.Estimate),
@@ -184,4 +193,27 @@ func (c *Contrast) table() train.Table {
 		}
 	}
 	return train.Table{Name: "comparison.csv", Rows: rows}
+}
+
+// Figures returns a plot of the entries for each figure.
+func (c *Contrast) Figures() (figures []Figure) {
+	for _, f := range c.Measures {
+		plot := Figure{Name: f.Name, Title: f.Name, Y: figure.Axis{Label: "Mean and 95% interval"}, X: figure.Axis{Label: "Recipe"}, Series: []figure.Series{{Style: figure.Dots}}}
+		for i, entry := range c.Entries {
+			plot.X.Names = append(plot.X.Names, entry.Name)
+			plot.Series[0].AddEstimate(float64(i), f.Values[i])
+		}
+		figures = append(figures, plot)
+	}
+	return figures
+}
+
+// Save writes the comparison into a folder of its own.
+func (c *Contrast) Save(folder string) (err error) {
+	study, err := train.NewStudy(train.Subject{Kind: compareKind}, train.Options{Folder: folder})
+	if err != nil {
+		return err
+	}
+	c.Folder = folder
+	return errors.Join(study.Save(c, c.table()), study.Close())
 }

@@ -41,13 +41,13 @@ func TestARecipeRarelyDiffersFromItself(t *testing.T) {
 		for world := range uint64(trials) {
 			c, err := Compare(simulatedAudit(world, 0, noise, 0, 0), simulatedAudit(world, otherSeed, noise, 0, 0))
 			testkit.Check(t, err)
-			if slices.ContainsFunc(c.Figures, func(f ContrastFigure) bool {
+			if slices.ContainsFunc(c.Measures, func(f ContrastFigure) bool {
 				return f.Differences[1].Outcome == Higher || f.Differences[1].Outcome == Lower
 			}) {
 				found++
 			}
-			if len(c.Figures) != 8 || c.Figures[0].Differences[1].Paired != (otherSeed == 0) {
-				t.Fatalf("%+v", c.Figures)
+			if len(c.Measures) != 8 || c.Measures[0].Differences[1].Paired != (otherSeed == 0) {
+				t.Fatalf("%+v", c.Measures)
 			}
 		}
 		if t.Logf("seeds from %d: a difference in %d of %d", otherSeed, found, trials); found > trials/20 {

@@ -36,9 +36,10 @@ type theory struct {
 	guessingLoss                                          float64
 }
 
-// randomFunction names what makes an example's loss differ from step to step, or is "".
-func randomFunction(r train.Recipe) string {
-	return because(r.Dropout > 0 || r.Augment != train.Augment{}, "the constants do not cover dropout or augmentation")
+// unknownFunction names what keeps an example's loss from being a fixed function that the constants describe, or is "".
+func unknownFunction(r train.Recipe) string {
+	return cmp.Or(because(r.Dropout > 0 || r.Augment != train.Augment{}, "the constants do not cover dropout or augmentation"),
+		because(r.Loss.IsCustom(), "a custom loss is not known to be smooth or convex"))
 }
 
 // unlikeSGD names how the recipe departs from plain SGD on smooth losses, or is "".
@@ -46,10 +47,10 @@ func unlikeSGD(r train.Recipe) string {
 	hasMomentum := (r.Optimizer == train.Momentum || r.Optimizer == train.Nesterov) && (r.Momentum == nil || *r.Momentum > 0)
 	return cmp.Or(
 		because(hasMomentum, "momentum is not plain SGD"),
-		because(r.Optimizer == train.Adam, "Adam is not plain SGD"),
+		because(r.Optimizer == train.Adam || r.Optimizer.IsCustom(), string(r.Optimizer)+" is not plain SGD"),
 		because(!slices.Contains([]train.Optimizer{train.SGD, train.Momentum, train.Nesterov}, r.Optimizer), "a line search's step depends on the data"),
-		because(r.Noise != train.Noise{} || r.Perturb > 0 || r.AverageFrom != nil, "injected noise, jumps and averaging are not plain SGD"),
-		r.Model.Roughness(r.Activation), randomFunction(r))
+		because(r.Noise != train.Noise{} || r.Perturb > 0 || r.AverageFrom != nil || r.ChooseIterate > 0, "injected noise, jumps, and averaging or choosing iterates are not plain SGD"),
+		r.Model.Roughness(r.Activation), because(!r.Model.CanStack(), "batch norm ties the examples together"), unknownFunction(r))
 }
 
 func because(applies bool, reason string) string {

@@ -78,7 +78,7 @@ func auditConvergence(ctx context.Context, on problem, recipe train.Recipe, plan
 	if err := result.summarize(records); err != nil {
 		return nil, err
 	}
-	return result, r.Save(result, withFigures(result.Figures(), result.quantileTable(), result.runTable())...)
+	return result, r.Save(result, result.quantileTable(), result.runTable())
 }
 
 // descentSample is what is measured at a checkpoint.

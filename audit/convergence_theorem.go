@@ -3,10 +3,8 @@ package audit
 import (
 	"cmp"
 	"math"
-	"strings"
 
 	"github.com/ballast/ballast/internal/tails"
-	"github.com/ballast/ballast/models"
 	"github.com/ballast/ballast/train"
 )
 
@@ -41,19 +39,9 @@ func fitTheorem(recipe train.Recipe, descents []descent) *Theorem {
 	unmet.addIf(recipe.Sampling != train.Replacement && recipe.BatchSize < recipe.TrainSize, "--sampling replacement")
 	unmet.addIf(recipe.Noise.Kind == train.Stable && recipe.Noise.Tail < 2, "sub-Weibull noise, which stable noise is not")
 	unmet.addIf(!descents[0][0].trainsAsSeen, "no batch norm, dropout or augmentation")
-	unmet.addIf(hasKinks(recipe), "a smooth model, without ReLU or max-pooling")
+	unmet.addIf(recipe.Model.Roughness(recipe.Activation) != "", "a smooth model, without ReLU or max-pooling")
 	t.Unmet = unmet
 	return t
-}
-
-func hasKinks(recipe train.Recipe) bool {
-	switch family, _, _ := strings.Cut(recipe.Model.String(), ":"); family {
-	case "linear", "deep-linear":
-		return false
-	case "lenet", "alexnet", "inception", "inception-no-bn":
-		return true
-	}
-	return recipe.Activation == models.ReLU
 }
 
 // bound is the theorem's, on the smallest ‖∇f‖² of T steps, with δ₁ = δ₂ = δ₃ = δ/3. The theorem bounds

@@ -6,7 +6,6 @@ import (
 
 	"github.com/ballast/ballast/internal/figure"
 	"github.com/ballast/ballast/internal/runfolder"
-	"github.com/ballast/ballast/train"
 )
 
 // Figure is a plot of a result. Its Draw method gives SVG or PDF.
@@ -39,11 +38,4 @@ func estimateCells(e *Estimate) []string {
 
 func estimateColumns(keys ...string) [][]string {
 	return [][]string{append(keys, "measure", "mean", "low", "high", "n")}
-}
-
-func withFigures(figures []Figure, files ...train.File) []train.File {
-	for _, f := range figures {
-		files = append(files, f)
-	}
-	return files
 }

@@ -114,7 +114,7 @@ func Labels(ctx context.Context, set *data.Set, recipe train.Recipe, plan Labels
 	if err != nil {
 		return nil, err
 	}
-	return result, study.Save(result, withFigures(result.Figures(), result.conditionTable(), result.curveTable())...)
+	return result, study.Save(result, result.conditionTable(), result.curveTable())
 }
 
 func (p LabelsPlan) variant() string {

@@ -27,6 +27,7 @@ type measured struct {
 	header   train.Header
 	measures []measure
 	diverged int
+	plan     any
 }
 
 // add takes a value for each row. nil stands for a run that lacks it.
@@ -84,20 +85,25 @@ func measuresOf(result train.Report) (m measured, err error) {
 		m.header = r.Header
 		m.addBases(1, []BaseRun{{Seed: r.Recipe.Seed, Performance: r.Performance}})
 	case *StabilityResult:
+		m.plan = r.Plan
 		m.header, m.diverged = r.Header, len(r.Diverged)
 		m.addStability(r)
+	case *BatteryResult:
+		m.header, m.plan, m.diverged = r.Header, r.Plan, len(r.Stability.Diverged)
+		if m.addStability(r.Stability); r.Labels != nil {
+			m.addLabels(&LabelsResult{Header: r.Header, Plan: r.Labels.Plan, Conditions: []Condition{*r.Labels.Condition(1, "")}})
+			m.addMemorization(r.Memorization, false)
+		}
 	case *LabelsResult:
+		m.plan = r.Plan
 		m.header = r.Header
 		m.addLabels(r)
 	case *MemorizationResult:
+		m.plan = r.Plan
 		m.header, m.diverged = r.Header, len(r.Diverged)
-		add := func(name string, limits stats.Range, of func(SubsetRun) *float64) {
-			m.add(name, limits, "models", bySeed(r.Recipe.Seed, r.Plan.Models, r.Models, func(run SubsetRun) (uint64, *float64) { return run.Seed, of(run) }))
-		}
-		add(testLoss, stats.NonNegative, func(run SubsetRun) *float64 { return &run.Test.Loss })
-		add("test.accuracy", stats.Rate, func(run SubsetRun) *float64 { return run.Test.Accuracy })
-		add("memorization", signedRate, func(run SubsetRun) *float64 { return new(run.Seen - run.HeldOut) })
+		m.addMemorization(r, true)
 	case *NoiseResult:
+		m.plan = r.Plan
 		m.header = r.Header
 		last := r.Checkpoints[len(r.Checkpoints)-1]
 		m.add("gradient_norm_squared", stats.NonNegative, "seeds", []*float64{&last.GradientNormSquared})
@@ -105,6 +111,7 @@ func measuresOf(result train.Report) (m measured, err error) {
 		m.add("noise_scale", stats.NonNegative, "seeds", []*float64{last.NoiseScale})
 		m.add("smoothness", stats.Real, "seeds", []*float64{&last.Smoothness.Objective})
 	case *ConvergenceResult:
+		m.plan = r.Plan
 		m.header, m.diverged = r.Header, len(r.Diverged)
 		m.add("loss", stats.NonNegative, "seeds", bySeed(r.Recipe.Seed, r.Plan.Seeds, r.Runs, func(run DescentRun) (uint64, *float64) { return run.Seed, run.Loss }))
 		m.add("smallest_gradient_norm_squared", stats.NonNegative, "seeds",
@@ -164,4 +171,15 @@ func (m *measured) addLabels(r *LabelsResult) {
 			add("steps_to_fit", stats.NonNegative, func(run ConditionRun) *float64 { return new(float64(*run.StepsToFit)) })
 		}
 	}
+}
+
+func (m *measured) addMemorization(r *MemorizationResult, withTest bool) {
+	add := func(name string, limits stats.Range, of func(SubsetRun) *float64) {
+		m.add(name, limits, "models", bySeed(r.Recipe.Seed, r.Plan.Models, r.Models, func(run SubsetRun) (uint64, *float64) { return run.Seed, of(run) }))
+	}
+	if withTest {
+		add(testLoss, stats.NonNegative, func(run SubsetRun) *float64 { return &run.Test.Loss })
+		add("test.accuracy", stats.Rate, func(run SubsetRun) *float64 { return run.Test.Accuracy })
+	}
+	add("memorization", signedRate, func(run SubsetRun) *float64 { return new(run.Seen - run.HeldOut) })
 }

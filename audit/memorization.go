@@ -60,6 +60,7 @@ type MemorizationResult struct {
 
 	// Examples has every training row, in the data's order. In the folder it is examples.csv.
 	Examples []Example `json:"-"`
+	gallery  gallery
 }
 
 // Example is one training row. Its estimates are over the models, and nil if none saw it or none did not.
@@ -111,7 +112,8 @@ func Memorization(ctx context.Context, set *data.Set, recipe train.Recipe, plan 
 	if err := s.summarize(ctx, result, executor.Warnings(records)); err != nil {
 		return nil, err
 	}
-	return result, executor.Save(result, result.exampleTable(), result.influenceTable())
+	result.gallery = galleryOf(set, slices.Concat(result.MostMemorized, result.LikelyLabelErrors))
+	return result, executor.Save(result, result.gallery, result.exampleTable(), result.influenceTable())
 }
 
 const memorizationKind = "memorization"

@@ -116,7 +116,7 @@ func auditNoise(ctx context.Context, on problem, recipe train.Recipe, plan Noise
 	if err := result.summarize(r.ObservedSteps(), records[0].Observed); err != nil {
 		return nil, err
 	}
-	return result, r.Save(result, withFigures(result.Figures(), result.checkpointTable(), result.batchTable(), result.modelTable())...)
+	return result, r.Save(result, result.checkpointTable(), result.batchTable(), result.modelTable())
 }
 
 // noiseSample is what is measured at a checkpoint.

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/ballast/ballast/internal/figure"
 	"github.com/ballast/ballast/train"
@@ -46,7 +47,28 @@ func (r *NoiseResult) modelTable() train.Table {
 	return train.Table{Name: "noise-models.csv", Rows: rows}
 }
 
-// Figures returns, against the step: Gaussianity, θ and α for each batch size; the gradient and its noise; and Patel's constants.
+func (c NoiseCheckpoint) tailFigures() (qq, tail Figure) {
+	qq = Figure{Name: "qq", Title: fmt.Sprint("The noise against a normal distribution, at step ", c.Step),
+		X: figure.Axis{Label: "Normal quantile"}, Y: figure.Axis{Label: "Quantile of the standardized noise"}}
+	tail = Figure{Name: "tail", Title: fmt.Sprint("The noise's tail at step ", c.Step),
+		X: figure.Axis{Label: "Standard deviations"}, Y: figure.Axis{Label: "Share of draws farther out", Log: true}}
+	add := func(series figure.Series, quantiles []NormalQuantile, of func(NormalQuantile) float64) {
+		beyond := series
+		for i, q := range quantiles {
+			if series.Add(q.Normal, of(q)); q.Normal >= 0 {
+				beyond.Add((of(q)-of(quantiles[len(quantiles)-1-i]))/2, math.Erfc(q.Normal/math.Sqrt2))
+			}
+		}
+		qq.Series, tail.Series = append(qq.Series, series), append(tail.Series, beyond)
+	}
+	for _, b := range c.Batches {
+		add(figure.Series{Name: fmt.Sprint("batches of ", b.Size), Style: figure.Marked}, b.Quantiles, func(q NormalQuantile) float64 { return q.Sample })
+	}
+	add(figure.Series{Name: "normal", Style: figure.Dashed}, c.Batches[0].Quantiles, func(q NormalQuantile) float64 { return q.Normal })
+	return qq, tail
+}
+
+// Figures returns the last checkpoint's QQ and tail plots and, against the step: Gaussianity, θ and α for each batch size; the gradient and its noise; and Patel's constants.
 func (r *NoiseResult) Figures() []Figure {
 	steps := figure.Axis{Label: "Steps"}
 	bySize := func(name, title, label string, of func(*NoiseShape) *Estimate) Figure {
@@ -73,7 +95,9 @@ func (r *NoiseResult) Figures() []Figure {
 	for _, m := range r.NoiseModels {
 		models.Series = append(models.Series, along(m.Name, func(i int) float64 { return m.Needs[i] }))
 	}
+	qq, tail := r.Checkpoints[len(r.Checkpoints)-1].tailFigures()
 	return []Figure{
+		qq, tail,
 		bySize("gaussianity", "Gaussianity of the noise", "Share of directions that pass Shapiro-Wilk", func(s *NoiseShape) *Estimate { return &Estimate{Mean: s.GaussianShare} }),
 		bySize("weibull-theta", "Tail weight of the noise", "θ (Gaussian: 0.5)", func(s *NoiseShape) *Estimate { return s.WeibullTheta }),
 		bySize("stable-alpha", "Stable index of the noise", "α (Gaussian: 2)", func(s *NoiseShape) *Estimate { return s.StableAlpha }),

@@ -69,9 +69,14 @@ type BatchNoise struct {
 	Variance *Estimate `json:"variance"`
 	// NoiseShape is of g's projections on random directions. It is nil if g never varies.
 	*NoiseShape
+	// Quantiles are those of the standardized projections, beside a normal distribution's.
+	Quantiles []NormalQuantile `json:"quantiles,omitempty"`
 	// LengthTheta is the sub-Weibull θ of ‖g − E g‖.
 	LengthTheta *Estimate `json:"length_theta"`
 }
+
+// NormalQuantile is a point of a QQ plot.
+type NormalQuantile = tails.NormalQuantile
 
 // Constants are the tightest that the checkpoints allow, with the objective's least value f* taken as 0.
 // Each is nil if it would divide by 0.

@@ -77,7 +77,7 @@ func (s noiseSample) checkpoint(step int, sizes []int) NoiseCheckpoint {
 			NoiseShape: tails.Describe(b.Projections, "batches"),
 		}
 		if noise.NoiseShape != nil {
-			noise.LengthTheta = tails.LengthTheta(b.Lengths, "batches")
+			noise.LengthTheta, noise.Quantiles = tails.LengthTheta(b.Lengths, "batches"), tails.NormalQuantiles(b.Projections)
 		}
 		c.Batches = append(c.Batches, noise)
 	}

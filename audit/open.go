@@ -9,9 +9,9 @@ import (
 	"github.com/ballast/ballast/train"
 )
 
-// Open reads the result in a finished run folder: a *train.Result, or the result of one of the audits.
+// Open reads the result in a finished run folder: a *train.Result, the result of one of the audits, or a *Contrast.
 func Open(folder string) (train.Report, error) {
-	var header train.StudyHeader
+	header := train.StudyHeader{}
 	files := runfolder.ReadOnly(folder)
 	switch err := files.ReadJSON("result.json", &header); {
 	case errors.Is(err, fs.ErrNotExist):
@@ -23,10 +23,10 @@ func Open(folder string) (train.Report, error) {
 	}
 	result := map[string]train.Report{
 		"train": &train.Result{}, stabilityKind: &StabilityResult{}, "labels": &LabelsResult{}, memorizationKind: &MemorizationResult{},
-		"noise": &NoiseResult{}, "convergence": &ConvergenceResult{},
+		"noise": &NoiseResult{}, "convergence": &ConvergenceResult{}, batteryKind: &BatteryResult{}, compareKind: &Contrast{},
 	}[header.Kind]
 	if result == nil {
-		return nil, fault.Input("%s holds a result of the kind %q, and not one training or audit: look under its parts/", folder, header.Kind)
+		return nil, fault.Input("%s holds a result of the kind %q, which is not that of a training, an audit or a comparison", folder, header.Kind)
 	}
 	if err := files.ReadJSON("result.json", result); err != nil {
 		return nil, fault.Input("%s cannot be read: %w", folder, err)

@@ -62,10 +62,7 @@ func repeat(ctx context.Context, subject train.Subject, plan StabilityPlan, repe
 	defer func() { err = errors.Join(err, study.Close()) }()
 	results, parts := make([]*StabilityResult, len(repetitions)), make([]train.Part, len(repetitions))
 	for i, r := range repetitions {
-		parts[i] = train.Part{Name: r.name, Runs: plan.Runs(), Cost: float64(r.recipe.TrainSize), Do: func(ctx context.Context, options train.Options) (err error) {
-			results[i], err = Stability(ctx, subject.Set, r.recipe, plan, options)
-			return err
-		}}
+		parts[i] = partFor(r.name, plan.Runs(), float64(r.recipe.TrainSize), Stability, subject.Set, r.recipe, plan, &results[i])
 	}
 	if err := study.Do(ctx, parts); err != nil {
 		return nil, err
@@ -73,11 +70,7 @@ func repeat(ctx context.Context, subject train.Subject, plan StabilityPlan, repe
 	result := combine(results)
 	result.Header = study.HeaderLike(result.Header)
 	for _, other := range results {
-		for _, warning := range other.Warnings {
-			if !slices.Contains(result.Warnings, warning) {
-				result.Warnings = append(result.Warnings, warning)
-			}
-		}
+		result.Warnings = appendNew(result.Warnings, other.Warnings...)
 	}
 	return result, study.Save(result, result.files()...)
 }

@@ -17,7 +17,7 @@ func (r *StabilityResult) Figures() []Figure {
 		}
 		return series
 	}
-	plain, normalized := func(d Distances) *Estimate { return d.Distance }, func(d Distances) *Estimate { return d.NormalizedDistance }
+	absolute, normalized := func(d Distances) *Estimate { return d.Distance }, func(d Distances) *Estimate { return d.NormalizedDistance }
 	divergence := Figure{Name: "divergence", Title: "Distance from the base run", X: stepsAxis, Y: figure.Axis{Label: "‖w − w′‖", Log: true}}
 	byLayer := Figure{Name: "by-layer", Title: "Final distance in each layer", X: figure.Axis{Label: "Layer"}, Y: figure.Axis{Label: "Normalized distance", Log: true}}
 	for i, c := range r.comparisons() {
@@ -29,7 +29,7 @@ func (r *StabilityResult) Figures() []Figure {
 		for place, layer := range c.Layers {
 			layers.AddEstimate(float64(place), layer.NormalizedDistance)
 		}
-		divergence.Series, byLayer.Series = append(divergence.Series, overTime(name, c.OverTime, plain)), append(byLayer.Series, layers)
+		divergence.Series, byLayer.Series = append(divergence.Series, overTime(name, c.OverTime, absolute)), append(byLayer.Series, layers)
 	}
 	layers := Figure{Name: "layers", Title: "Distance in each layer", X: stepsAxis, Y: figure.Axis{Label: "Normalized distance"}}
 	const mostLines = 7

@@ -22,7 +22,7 @@ func (l loader) find(flag, path string) (dataset, error) {
 	info, err := top.stat()
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return dataset{}, fault.Input("%s %q is neither a file, a folder nor a named set (%s)", flag, path, Names)
+		return dataset{}, fault.Input("%s %q is neither a file, a folder nor a named set%s: the sets are %s", flag, path, fault.Suggest(path, strings.Split(Names, ", ")...), Names)
 	case err != nil:
 	case info.IsDir():
 		return l.findInFolder(top, 0)

@@ -4,7 +4,7 @@ import "github.com/gomlx/gomlx/core/graph"
 
 // LeNet is LeNet-5 with max-pooling. Images under 32 pixels a side are padded by 2, as MNIST's were.
 func LeNet() Model {
-	return Model{name: "lenet", build: func(net layers, x *graph.Node) *graph.Node {
+	return Model{name: "lenet", pools: true, build: func(net layers, x *graph.Node) *graph.Node {
 		x = net.channelsLast(x, 12)
 		first := window{size: 5, stride: 1}
 		if min(x.Shape().Dim(1), x.Shape().Dim(2)) < 32 {
@@ -19,7 +19,7 @@ func LeNet() Model {
 
 // AlexNet is the small one of Zhang et al. (2017).
 func AlexNet() Model {
-	return Model{name: "alexnet", build: func(net layers, x *graph.Node) *graph.Node {
+	return Model{name: "alexnet", pools: true, build: func(net layers, x *graph.Node) *graph.Node {
 		x = net.channelsLast(x, 4)
 		for i := range 2 {
 			x = net.activate(net.in("conv%d", i+1).conv(x, 64, padded(5, 1), withBias))
@@ -46,7 +46,7 @@ func Inception(batchNorm bool) Model {
 	const pooled = 0 // In place of the 1×1 filters, for a block that halves the image.
 	blocks := [][2]int{{32, 32}, {32, 48}, {pooled, 80}, {112, 48}, {96, 64}, {80, 80}, {48, 96}, {pooled, 96}, {176, 160}, {176, 160}}
 
-	return Model{name: name, build: func(net layers, x *graph.Node) *graph.Node {
+	return Model{name: name, pools: true, build: func(net layers, x *graph.Node) *graph.Node {
 		x = unit(net.in("stem"), net.channelsLast(x, 4), 96, padded(3, 1))
 		for i, filters := range blocks {
 			block := net.in("block%d", i+1)

@@ -15,10 +15,10 @@ import (
 
 // Model is an architecture. Make one with Parse or with a constructor such as MLP.
 type Model struct {
-	name  string
-	build func(net layers, x *graph.Node) *graph.Node
-	dense bool
-	err   error
+	name         string
+	build        func(net layers, x *graph.Node) *graph.Node
+	dense, pools bool
+	err          error
 }
 
 // Config is what a recipe and its data set of any architecture.
@@ -37,6 +37,9 @@ type Config struct {
 
 // Names lists what Parse reads.
 const Names = "linear, mlp:W,…, deep-linear:W,…, lenet, alexnet, inception, inception-no-bn, resnet20 (any 6n+2), resnet18, resnet34, wrn28-1 (any 6n+4 and width)"
+
+// Examples has a name of each family that Parse reads.
+var Examples = []string{"linear", "mlp:512", "deep-linear:4", "lenet", "alexnet", "inception", "inception-no-bn", "resnet18", "resnet20", "resnet34", "wrn28-1"}
 
 var (
 	residualName = regexp.MustCompile(`^resnet-?(\d{1,6})$`)
@@ -67,7 +70,7 @@ func parse(name string) Model {
 	widths := numbers(strings.Split(list, ","))
 	switch {
 	case !known:
-		return invalid("%q is unknown: use %s", name, Names)
+		return invalid("%q is unknown%s: use %s", name, fault.Suggest(name, Examples...), Names)
 	case widths == nil:
 		return invalid("%q needs whole numbers for its widths, as in %s:512,256", name, family)
 	}
@@ -107,15 +110,17 @@ func (m Model) Build(scope *model.Scope, x *graph.Node, config Config) *graph.No
 // IsLinear reports whether the outputs are linear in the weights, so that both losses are convex.
 func (m Model) IsLinear() bool { return m.name == Linear().name }
 
-// Roughness names what keeps the loss from being a mean of smooth functions of one example each, or is "".
+// Roughness names what keeps the model from being smooth in its weights, or is "".
 func (m Model) Roughness(activation Activation) string {
 	switch {
+	case m.IsCustom():
+		return "a custom model is not known to be smooth"
 	case m.IsLinear() || strings.HasPrefix(m.name, "deep-linear"):
 		return ""
 	case activation == ReLU:
 		return "ReLU is not smooth"
-	case !m.dense:
-		return "max-pooling is not smooth, and batch norm ties the examples together"
+	case m.pools:
+		return "max-pooling is not smooth"
 	}
 	return ""
 }
@@ -129,8 +134,12 @@ func (m Model) String() string { return m.name }
 // MarshalText returns the model's name.
 func (m Model) MarshalText() ([]byte, error) { return []byte(m.name), nil }
 
-// UnmarshalText is Parse.
+// UnmarshalText is Parse. A custom model's name gives a model that describes a result, but cannot be built.
 func (m *Model) UnmarshalText(name []byte) (err error) {
+	if *m = (Model{name: string(name)}); m.IsCustom() {
+		m.err = fault.Input("the model %s exists only in the Go program that defined it", name)
+		return nil
+	}
 	*m, err = Parse(string(name))
 	return err
 }

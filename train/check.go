@@ -3,7 +3,6 @@ package train
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
@@ -24,11 +23,11 @@ func (r Recipe) Check() error {
 		r.Model.Check(),
 		oneOf("activation", r.Activation, models.ReLU, models.GELU, models.Softplus, models.Tanh),
 		belowOne("dropout", r.Dropout),
-		oneOf("loss", r.Loss, CrossEntropy, MSE),
+		require(r.Dropout == 0 || !r.Model.IsCustom(), "dropout", r.Dropout, "0 for a custom model, which does its own"),
+		r.checkLossAndOptimizer(),
 		oneOf("dtype", r.DType, Float32, Float64),
 		oneOf("precision", r.Precision, Full, TF32, BFloat16),
 		require(r.Precision == Full || r.DType == Float32, "dtype", r.DType, "float32 under --precision "+string(r.Precision)),
-		oneOf("optimizer", r.Optimizer, slices.Sorted(maps.Keys(optimizers))...),
 		r.checkTuning(),
 		notNegative("weight-decay", r.WeightDecay),
 		r.Schedule.check(),
@@ -51,7 +50,7 @@ func (r Recipe) Check() error {
 
 // checkTuning refuses what would change the meaning of a run if it were ignored.
 func (r Recipe) checkTuning() error {
-	switch defaults := optimizers[r.Optimizer].defaults; {
+	switch defaults := r.optimizerSpec().defaults; {
 	case defaults.Momentum == nil && r.Momentum != nil && *r.Momentum != 0:
 		return fault.Input("--optimizer %s has no --momentum: use --optimizer momentum, nesterov or armijo-polyak", r.Optimizer)
 	case defaults.LearningRate == 0 && (r.Schedule.Kind != Constant || r.Warmup > 0):
@@ -72,7 +71,7 @@ func (r Recipe) checkTuning() error {
 // checkAgainst reports a setting that does not suit the data.
 func (r Recipe) checkAgainst(schema data.Schema) error {
 	switch {
-	case schema.IsRegression() && r.Loss != MSE:
+	case schema.IsRegression() && r.Loss == CrossEntropy:
 		return fault.Input("column %q holds quantities, not classes: use --loss mse, or another --target", schema.Targets[0])
 	case schema.IsRegression() && r.LabelNoise > 0:
 		return fault.Input("--label-noise redraws classes, and column %q holds quantities", schema.Targets[0])
@@ -103,5 +102,5 @@ func oneOf[T ~string](flag string, value T, choices ...T) error {
 	if slices.Contains(choices, value) {
 		return nil
 	}
-	return fault.Input("--%s %q is unknown: use one of %v", flag, value, choices)
+	return fault.Input("--%s %q is unknown%s: use one of %v", flag, value, fault.Suggest(value, choices...), choices)
 }

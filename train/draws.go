@@ -55,7 +55,7 @@ func (t *trainer) draw(c chance, first, count, capacity int) []tensor.Tensor {
 		if r.Augment != (Augment{}) {
 			t.inputs.drawViews(views[i*images*viewSize:][:images*viewSize], r.Augment, random.Stream(c.seed, random.Augment, step))
 		}
-		if r.Dropout > 0 {
+		if t.network.drawsMasks() {
 			keys[dropoutKey*keySize] = random.Stream(c.seed, random.Dropout, step).Uint64()
 		}
 		if r.Noise != (Noise{}) {

@@ -1,12 +1,15 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/ballast/ballast/internal/runfolder"
+	"github.com/ballast/ballast/internal/tensorboard"
 )
 
 // Epoch is a run's log at the end of an epoch. Runs that are coupled or observed keep none.
@@ -100,6 +103,7 @@ func (e *Executor) writeEpochs(epochs []Epoch) error {
 		"epoch", "step", "batch_loss", "step_size", "trials_per_step", "test_loss", "test_accuracy", "validation_loss", "validation_accuracy",
 	}}
 	var before Epoch
+	events := tensorboard.New()
 	for _, entry := range epochs {
 		steps := float64(entry.Step - before.Step)
 		row := []string{
@@ -113,7 +117,12 @@ func (e *Executor) writeEpochs(epochs []Epoch) error {
 				row = append(row, runfolder.Cell(&metrics.Loss), runfolder.Cell(metrics.Accuracy))
 			}
 		}
+		for column := 2; column < len(row); column++ {
+			if value, err := strconv.ParseFloat(row[column], 64); err == nil {
+				events = events.With(rows[0][column], entry.Step, value)
+			}
+		}
 		rows, before = append(rows, row), entry
 	}
-	return e.folder.WriteCSV("metrics.csv", rows)
+	return cmp.Or(e.folder.WriteCSV("metrics.csv", rows), e.folder.Grow(tensorboard.FileName, events))
 }

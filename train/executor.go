@@ -86,7 +86,10 @@ func NewExecutor(ctx context.Context, set *data.Set, recipe Recipe, job Job, opt
 	if err := e.takeTurn(ctx); err != nil {
 		return nil, err
 	}
-	if err = e.loadDevices(set); err == nil {
+	if err = e.vetOnce(ctx, set); err == nil {
+		err = e.loadDevices(set)
+	}
+	if err == nil {
 		e.guessingLoss, err = e.trainer.guessingLoss(set), e.describe(ctx, set)
 	}
 	if err != nil {

@@ -17,10 +17,16 @@ import (
 const resultFile, inputsFile = "result.json", "inputs.json"
 
 // Report is a result that embeds a Header or a StudyHeader.
-type Report interface{ isReport() }
+type Report interface {
+	// SavedIn returns the result's folder, or "" if it was not saved by this process.
+	SavedIn() string
+}
 
-func (Header) isReport()      {}
-func (StudyHeader) isReport() {}
+// SavedIn returns Folder.
+func (h Header) SavedIn() string { return h.Folder }
+
+// SavedIn returns Folder.
+func (h StudyHeader) SavedIn() string { return h.Folder }
 
 // File is a table or a picture for the run folder.
 type File interface {

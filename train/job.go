@@ -16,6 +16,8 @@ type Job struct {
 	Scramble Scramble  // Replaces the inputs, in training and in testing.
 	Fit      *FitRule  // Follows the fit to the training set from epoch to epoch.
 	Observer *Observer // Measures the base runs as they train.
+
+	isVetting bool
 }
 
 // logsEpochs also means that a run keeps its last checkpoint, and that a longer one continues it.

@@ -36,7 +36,7 @@ func (l *Lens) Rows() []int32 { return slices.Clone(l.trainer.split.Train) }
 // It is not under batch norm, dropout or augmentation.
 func (l *Lens) TrainsAsSeen() bool {
 	t := l.trainer
-	return !l.HasBatchNorm() && t.recipe.Dropout == 0 && t.recipe.Augment == Augment{}
+	return !l.HasBatchNorm() && !t.network.drawsMasks() && t.recipe.Augment == Augment{}
 }
 
 // HasBatchNorm reports whether an example's loss in training depends on the rest of its batch.

@@ -66,3 +66,14 @@ func (e *Executor) checkRecordsFit(runs int) error {
 	}
 	return nil
 }
+
+// Estimate checks a recipe against the data, and returns roughly the seconds that one core needs for
+// a run, and the training set's size in a stability audit. It trains nothing.
+func Estimate(set *data.Set, recipe Recipe) (seconds float64, trainSize int, err error) {
+	t, err := newTrainer(set, recipe, Job{Coupled: true})
+	if err != nil {
+		return 0, 0, err
+	}
+	lens := &Lens{trainer: t}
+	return float64(t.recipe.Steps)*lens.Cost(t.recipe.BatchSize) + lens.Cost(t.recipe.TestSize)/3, t.recipe.TrainSize, nil
+}

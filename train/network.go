@@ -24,6 +24,7 @@ type network struct {
 	// variables are the trained weights and, after them, batch norm's running statistics.
 	variables []variable
 	trained   int
+	isRandom  bool // A custom model that draws from the store's random state.
 	// The bytes that one forward pass computes: in all, and in its largest value.
 	activationBytes, largestActivation float64
 }
@@ -51,10 +52,17 @@ func newNetwork(architecture models.Model, config models.Config, batch shapes.Sh
 			n.variables = append(n.variables, found)
 		case v.DType().IsFloat(): // Not the random state.
 			statistics = append(statistics, found)
+		default:
+			n.isRandom = architecture.IsCustom()
 		}
 	}
 	n.trained, n.variables = len(n.variables), slices.Concat(n.variables, statistics)
 
+	if architecture.IsCustom() {
+		if err := n.checkVariables(); err != nil {
+			return nil, err
+		}
+	}
 	views := []graph.NodeType{graph.NodeTypeIdentity, graph.NodeTypeReshape, graph.NodeTypeSplitNode, graph.NodeTypeParameter}
 	for _, node := range traced.Nodes() {
 		if node.NumOutputs() == 1 && !slices.Contains(views, node.Type()) {
@@ -64,6 +72,8 @@ func newNetwork(architecture models.Model, config models.Config, batch shapes.Sh
 	}
 	return n, nil
 }
+
+func (n *network) drawsMasks() bool { return n.config.Dropout > 0 || n.isRandom }
 
 func newStore(g *graph.Graph, training bool) *model.Store {
 	store := model.NewStore().WithRNGAlgorithm(compute.RNGPhilox)
@@ -80,6 +90,9 @@ func (n *network) trace() (*model.Store, *graph.Graph, error) {
 	}
 	g := graph.NewGraph(host.Backend, "trace")
 	store := newStore(g, true)
+	if n.model.IsCustom() {
+		return store, g, n.traceCustom(store, parameter(g, n.batch))
+	}
 	n.model.Build(store.RootScope(), parameter(g, n.batch), n.config)
 	return store, g, nil
 }
@@ -125,7 +138,7 @@ func (n *network) bind(g *graph.Graph, training bool, stack int) boundNetwork {
 	for _, v := range n.variables {
 		bound.inputs = append(bound.inputs, bound.store.VariableWithShape(v.path, stackedShape(v.shape, stack), nil).NodeValue(g))
 	}
-	if n.config.Dropout > 0 && training {
+	if n.drawsMasks() && training {
 		bound.store.RNGStateVariable(g).NodeValue(g)
 	} else if training {
 		parameter(g, stackedShape(keyShape, stack))

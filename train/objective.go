@@ -93,7 +93,7 @@ func (t *trainer) lossesOn(model boundNetwork, examples nodes, b batchChoice) fu
 	x = graph.Reshape(x, slices.Concat(b.rows.Shape().Dimensions, x.Shape().Dimensions[1:])...)
 	return func(variables nodes) (*graph.Node, nodes) {
 		outputs, statistics := model.apply(variables, x, b.dropoutKey)
-		losses := t.recipe.Loss.perExample(graph.ReshapeWithShape(outputs, targets.Shape()), targets)
+		losses := t.recipe.perExampleLoss(graph.ReshapeWithShape(outputs, targets.Shape()), targets)
 		if len(examples) > 2 { // Removed rows have no weight.
 			losses = graph.Mul(losses, like(losses, graph.Reshape(graph.Gather(examples[2], graph.Reshape(b.rows, -1, 1)), -1)))
 		}
@@ -108,7 +108,7 @@ func (t *trainer) begin(u *update, model boundNetwork, examples, variables nodes
 		// Every step has the first one's rows, so the backend can gather them once, outside the loop.
 		batch.rows = graph.Squeeze(graph.Slice(u.draws.lists[drawnRows], graph.AxisElem(0)), 0)
 	}
-	if t.recipe.Dropout > 0 {
+	if t.network.drawsMasks() {
 		batch.dropoutKey = u.draws.key(dropoutKey)
 	}
 	lossesAt, parts := t.lossesOn(model, examples, batch), cut(variables, t.network.trained)

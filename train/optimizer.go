@@ -2,6 +2,8 @@ package train
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
 
@@ -66,6 +68,9 @@ var optimizers = map[Optimizer]optimizerSpec{
 	Extragradient:  {searching(0.9, ResetGrow, nil), func(r Recipe) []stage { return []stage{newSearch(r, lipschitz)} }},
 }
 
+// Optimizers lists those that ballast has.
+func Optimizers() []Optimizer { return slices.Sorted(maps.Keys(optimizers)) }
+
 // withDefaults takes the default for each zero, and zeroes what has no default.
 func (t Tuning) withDefaults(defaults Tuning) Tuning {
 	t = Tuning{
@@ -87,7 +92,7 @@ func ifRead[T comparable](given, byDefault T) (value T) {
 
 // Ignored names the settings that are given but that the optimizer does not read.
 func (r Recipe) Ignored() string {
-	switch defaults := optimizers[r.Optimizer].defaults; {
+	switch defaults := r.optimizerSpec().defaults; {
 	case defaults.LearningRate == 0 && r.LearningRate != 0:
 		return "--lr"
 	case defaults.MaxStep == 0 && (r.MaxStep != 0 || r.FirstStep != 0 || r.SearchC != 0 || r.Reset != ""):
@@ -128,7 +133,7 @@ type OptimizerReport struct {
 
 // stagesOf lists a resolved recipe's stages in the order that they act.
 func stagesOf(r Recipe) []stage {
-	stages := optimizers[r.Optimizer].stages(r)
+	stages := r.optimizerSpec().stages(r)
 	if r.Noise != (Noise{}) {
 		if r.LearningRate > 0 {
 			stages = append([]stage{r.Noise}, stages...)

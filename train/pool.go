@@ -14,11 +14,14 @@ type pool struct {
 	turn *semaphore.Weighted
 	// Each run takes the share of the machine that its executor's worker count gives it.
 	machine *semaphore.Weighted
+	vetted  map[string]bool // Custom recipes that have passed. The turn guards it.
 }
 
 const wholeMachine = 1 << 40
 
-func newPool() *pool { return &pool{semaphore.NewWeighted(1), semaphore.NewWeighted(wholeMachine)} }
+func newPool() *pool {
+	return &pool{semaphore.NewWeighted(1), semaphore.NewWeighted(wholeMachine), map[string]bool{}}
+}
 
 func (e *Executor) takeTurn(ctx context.Context) error {
 	if e.hasTurn {

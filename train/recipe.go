@@ -85,7 +85,9 @@ type Recipe struct {
 	Sampling  Sampling `json:"sampling"`
 	Seed      uint64   `json:"seed"` // Draws everything in training.
 
-	objective *Objective // A Solver's, in place of the model and the loss.
+	customLoss *LossFunc
+	customRule *customRule
+	objective  *Objective // A Solver's, in place of the model and the loss.
 }
 
 func (r Recipe) convolves() bool { return r.objective == nil && !r.Model.CanStack() }
@@ -117,7 +119,7 @@ func (r Recipe) resolve(trainSize, testSize int) (Recipe, error) {
 	if r.AverageFrom != nil && *r.AverageFrom >= r.Steps {
 		return r, fault.Input("--average-from %d leaves none of the %d steps to average", *r.AverageFrom, r.Steps)
 	}
-	r.Tuning = r.withDefaults(optimizers[r.Optimizer].defaults)
+	r.Tuning = r.withDefaults(r.optimizerSpec().defaults)
 	if r.Noise == (Noise{}) {
 		r.NoiseScale = 0
 	}

@@ -32,6 +32,14 @@ type Metrics struct {
 	Accuracy *float64 `json:"accuracy"` // Nil for a regression.
 }
 
+func (m Metrics) String() string {
+	text := fmt.Sprintf("loss %.4g", m.Loss)
+	if m.Accuracy != nil {
+		text += fmt.Sprintf(", accuracy %.2f%%", 100**m.Accuracy)
+	}
+	return text
+}
+
 // Metrics averages the scores.
 func (s Scores) Metrics() Metrics {
 	metrics := Metrics{Loss: stats.Mean(s.Losses)}
@@ -164,7 +172,7 @@ func (s *scorer) program(key scorerKey) *backend.Program {
 			model := s.network.bind(g, false, 1)
 			x, targets := s.batch(examples, parameter(g, shapes.Make(dtypes.Int32, key.batchSize)), Augment{}, nil)
 			outputs, _ := model.apply(model.inputs, x, nil)
-			return nodes{s.recipe.Loss.perExample(outputs, targets), graph.ArgMax(outputs, 1, dtypes.Int32), outputs}
+			return nodes{s.recipe.perExampleLoss(outputs, targets), graph.ArgMax(outputs, 1, dtypes.Int32), outputs}
 		})
 	}
 	return s.programs[key]

@@ -13,7 +13,7 @@ const maxStack = 1024
 
 // canStack is false where a run draws random numbers inside the graph, or has its images cut there.
 func (r Recipe) canStack() bool {
-	return r.Model.CanStack() && r.Dropout == 0 && r.Noise == (Noise{}) && r.Perturb == 0 && r.Augment == (Augment{})
+	return r.Model.CanStack() && !r.Optimizer.IsCustom() && r.Dropout == 0 && r.Noise == (Noise{}) && r.Perturb == 0 && r.Augment == (Augment{})
 }
 
 // stackSize returns how many runs share a graph. Left to itself, it stacks small models on a GPU.

@@ -93,7 +93,7 @@ func (s *Study) describe(subject Subject) (name string, err error) {
 	if subject.Recipe != nil {
 		r := *subject.Recipe
 		length, r.Epochs, r.Steps = [2]int{r.Epochs, r.Steps}, 0, 0
-		r.Tuning = r.withDefaults(optimizers[r.Optimizer].defaults)
+		r.Tuning = r.withDefaults(r.optimizerSpec().defaults)
 		common.Recipe, words = &r, append(words, r.Model.String(), string(r.Optimizer))
 	}
 	if s.manifest.Settings, err = json.Marshal(common); err != nil {

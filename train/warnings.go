@@ -16,7 +16,7 @@ func (e *Executor) Warnings(records []Record) []string {
 		if search := record.LineSearch; search != nil && search.Failures >= int64(min(recipe.Steps, max(3, recipe.Steps/100))) {
 			stuck, mostFailures = stuck+1, max(mostFailures, search.Failures)
 		}
-		if record.Train != nil && record.Train.Loss > 0.99*e.guessingLoss {
+		if record.Train != nil && !recipe.Loss.IsCustom() && record.Train.Loss > 0.99*e.guessingLoss {
 			worse++
 		}
 	}

@@ -70,9 +70,9 @@ func (c *evalCommand) Run(ctx context.Context, screen *console) error {
 	}
 	result := evaluation{a.model.Header, c.Data, len(scores.Losses), scores.Metrics()}
 	if result.Kind = "eval"; c.JSON {
-		return screen.printJSON(result, nil)
+		return screen.printJSON(result)
 	}
-	return screen.print(fmt.Sprintf("%d examples: %s\n", result.Examples, formatMetrics(result.Test, ", ")))
+	return screen.print(fmt.Sprintf("%d examples: %s\n", result.Examples, result.Test))
 }
 
 type predictCommand struct{ applyFlags }

@@ -50,7 +50,7 @@ func (c *console) print(text string) error {
 }
 
 // printJSON also tells of the result's warnings, on stderr.
-func (c *console) printJSON(result train.Report, _ ...[]string) error {
+func (c *console) printJSON(result train.Report) error {
 	text, err := runfolder.EncodeJSON(result)
 	if err != nil {
 		return err

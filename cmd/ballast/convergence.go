@@ -3,8 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/ballast/ballast/audit"
 )
@@ -13,7 +11,7 @@ type convergenceCommand struct {
 	Seeds       int       `group:"Audit" default:"100" help:"Runs. A δ needs about 3.7/δ of them."`
 	Deltas      []float64 `group:"Audit" placeholder:"δ,…" help:"Chances of a worse run (default: 0.5, 0.2, 0.1, … as far as the seeds support)."`
 	Checkpoints *int      `group:"Audit" placeholder:"N" help:"Full gradients in each run (default: two an epoch, and at least 8)."`
-	recipeFlags
+	jobFlags
 }
 
 func (c *convergenceCommand) Run(ctx context.Context, screen *console) error {
@@ -21,72 +19,5 @@ func (c *convergenceCommand) Run(ctx context.Context, screen *console) error {
 	if err := cmp.Or(setPositive(&plan.Checkpoints, c.Checkpoints, "checkpoints"), plan.Check()); err != nil {
 		return err
 	}
-	j, err := c.prepare(ctx, screen)
-	if err != nil {
-		return err
-	}
-	result, err := audit.Convergence(ctx, j.set, j.recipe, plan, j.options)
-	if err != nil {
-		return err
-	}
-	if c.JSON {
-		return screen.printJSON(result, result.Warnings)
-	}
-	return screen.print(convergenceSummary(result))
-}
-
-var growthInWords = map[audit.Growth]string{
-	audit.Logarithmic:   "They grow about like log(1/δ) or more slowly, and not like 1/δ",
-	audit.Intermediate:  "They grow faster than log(1/δ), and more slowly than 1/δ",
-	audit.Inverse:       "They grow like 1/δ or faster, and not like log(1/δ)",
-	audit.UnknownGrowth: "It is inconclusive whether they grow like log(1/δ) or like 1/δ",
-}
-
-func convergenceSummary(r *audit.ConvergenceResult) string {
-	p := newPage(r.Header)
-	p.line("Seeds: %d. Each quantile is exceeded with probability δ, and has a 95%% interval.", r.Plan.Seeds)
-	quantileSummary(p, fmt.Sprintf("Smallest ‖∇f‖² at %d checkpoints", len(r.Checkpoints)), r.Gradient)
-	quantileSummary(p, "Final training loss", r.Loss)
-	if t := r.Theorem; t != nil {
-		text := fmt.Sprintf("The theorem is Madden et al.'s, for SGD with steps %.3g/√t. It is given measured constants "+
-			"(L = %.3g, θ = %.2g, K = %.3g), so it is no guarantee.", t.Rate, t.Smoothness, t.Theta, t.NoiseSize)
-		if len(t.Unmet) > 0 {
-			text += " It does not cover this recipe: it needs " + strings.Join(t.Unmet, "; ") + "."
-		}
-		p.paragraph(text)
-	}
-	return p.finish(r.Header, r.Warnings)
-}
-
-func quantileSummary(p *page, title string, t audit.Tail) {
-	p.line("\n%s: mean %s", title, plain(t.Mean))
-	for i, q := range t.Quantiles {
-		heading, row := "  δ\tQuantile\tMarkov\tTheorem", fmt.Sprintf("  %v\t%s\t%s\t%s", q.Delta, quantileOf(q.Value), meanOf(q.Markov), figureOf(q.Theorem))
-		for _, best := range q.BestOf {
-			heading, row = heading+fmt.Sprintf("\tBest of %d × %d steps", best.Runs, best.Steps), row+"\t"+quantileOf(best.Value)
-		}
-		if i == 0 {
-			p.line("%s", heading)
-		}
-		p.line("%s", row)
-	}
-	if t.Exponent == nil {
-		p.line("  Their growth needs at least 20 runs that differ, and none that diverges.")
-	} else {
-		p.line("  %s: the exponent of 1/δ is %s.", growthInWords[t.Growth], formatEstimate(t.Exponent, 1, "%.2f", ""))
-	}
-}
-
-func quantileOf(e *audit.Estimate) string {
-	if e == nil {
-		return "infinite"
-	}
-	return plain(e)
-}
-
-func meanOf(e *audit.Estimate) string {
-	if e == nil {
-		return "-"
-	}
-	return figureOf(&e.Mean)
+	return task[*audit.ConvergenceResult]{"convergence", plan.Seeds, planned(plan, audit.Convergence)}.perform(ctx, screen, &c.jobFlags)
 }

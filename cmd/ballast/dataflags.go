@@ -4,7 +4,7 @@ import "github.com/ballast/ballast/data"
 
 // sourceFlags say which data to read, and how.
 type sourceFlags struct {
-	Data string `group:"Data" default:"mnist-small" help:"${sets}; or a file or folder: CSV, Parquet, NumPy, IDX, CIFAR or pictures."`
+	Data string `group:"Data" default:"mnist-small" predictor:"data" help:"${sets}; or a file or folder: CSV, Parquet, NumPy, IDX, CIFAR or pictures."`
 	readingFlags
 }
 

@@ -38,7 +38,7 @@ type recipeFlags struct {
 	Augment        train.Augment       `group:"Data" placeholder:"crop,flip" help:"Crop or flip training images at random."`
 	downloadFlags
 
-	Model      string            `group:"Model" default:"${model}" help:"${models}."`
+	Model      string            `group:"Model" default:"${model}" predictor:"model" help:"${models}."`
 	Activation models.Activation `group:"Model" default:"${activation}" help:"relu, gelu, softplus or tanh."`
 	Dropout    float64           `group:"Model" placeholder:"P" help:"Share of units to drop."`
 	Init       string            `group:"Model" placeholder:"FILE" help:"Start from the weights in a safetensors file."`
@@ -46,7 +46,7 @@ type recipeFlags struct {
 	DType      train.DType       `group:"Model" name:"dtype" default:"${dtype}" help:"float32 or float64."`
 	Precision  train.Precision   `group:"Model" default:"${precision}" help:"Of float32 products: full, or on XLA bfloat16 or (CUDA) tf32."`
 
-	Optimizer     train.Optimizer `group:"Optimizer" default:"${optimizer}" help:"sgd, momentum, nesterov or adam; or a line search: armijo, goldstein, armijo-polyak, armijo-nesterov or extragradient."`
+	Optimizer     train.Optimizer `group:"Optimizer" default:"${optimizer}" predictor:"optimizer" help:"sgd, momentum, nesterov or adam; or a line search: armijo, goldstein, armijo-polyak, armijo-nesterov or extragradient."`
 	Lr            *float64        `group:"Optimizer" placeholder:"RATE" help:"Learning rate (default: 0.01; adam 0.001)."`
 	Momentum      *float64        `group:"Optimizer" placeholder:"MU" help:"Momentum (default: 0.9; armijo-polyak 0.6)."`
 	WeightDecay   float64         `group:"Optimizer" default:"0" help:"λ; λw is added to every gradient."`

@@ -40,6 +40,7 @@ func TestFoldersOfFormat1StillOpen(t *testing.T) {
 	} {
 		released := filepath.Join("testdata", "format-1", c.name)
 		folder, want := copyAsIfMadeHere(t, released, c.command), readObject(t, released, "result.json")
+		mustRun(t, "report", folder)
 		status, _, stderr := ballast(t, c.command+" --out "+folder)
 		got := readObject(t, folder, "result.json")
 		for _, field := range []string{"recipe", "train", "test", "noisy_test", "weights_sha256", "line_search", "bases"} {

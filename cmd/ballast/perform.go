@@ -10,6 +10,7 @@ import (
 
 	"github.com/ballast/ballast/data"
 	"github.com/ballast/ballast/internal/gate"
+	"github.com/ballast/ballast/report"
 	"github.com/ballast/ballast/train"
 )
 
@@ -26,10 +27,9 @@ type gateFlags struct {
 
 // task is what a command does with a recipe.
 type task[Result train.Report] struct {
-	kind    string
-	runs    int
-	run     func(context.Context, *data.Set, train.Recipe, train.Options) (Result, error)
-	summary func(Result) string
+	kind string
+	runs int
+	run  func(context.Context, *data.Set, train.Recipe, train.Options) (Result, error)
 }
 
 // planned gives an audit its plan.
@@ -57,14 +57,18 @@ func (t task[Result]) perform(ctx context.Context, screen *console, f *jobFlags)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(show(screen, f.JSON, result, t.summary), gates.test("", result))
+	return cmp.Or(show(screen, f.JSON, result), gates.test("", result))
 }
 
-func show[Result train.Report](screen *console, asJSON bool, result Result, summary func(Result) string) error {
-	if asJSON {
-		return screen.printJSON(result)
+// show writes the report, if the result has a folder, and prints the result even if that fails.
+func show(screen *console, asJSON bool, result train.Report) (err error) {
+	if folder := result.SavedIn(); folder != "" {
+		_, err = report.Write(folder)
 	}
-	return screen.print(summary(result))
+	if asJSON {
+		return cmp.Or(screen.printJSON(result), err)
+	}
+	return cmp.Or(screen.print(report.Text(result)), err)
 }
 
 type gates []gate.Condition

@@ -50,7 +50,7 @@ func (t task[Result]) performGrid(ctx context.Context, screen *console, f *jobFl
 	if gates != nil && contrast.Diverged != nil {
 		held = errors.Join(held, fmt.Errorf("%w cannot be ruled out under %s, which diverged", errGate, strings.Join(contrast.Diverged, " and ")))
 	}
-	return cmp.Or(show(screen, f.JSON, contrast, contrastSummary), held)
+	return cmp.Or(show(screen, f.JSON, contrast), held)
 }
 
 // variants returns every combination of the --vary values, and the flags that they set.

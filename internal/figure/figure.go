@@ -10,17 +10,19 @@ import (
 
 // Figure is one plot. In a run folder it is figures/NAME.svg, .pdf and .csv.
 type Figure struct {
-	Name, Title string
-	X, Y        Axis
-	Series      []Series
+	Name   string   `json:"name"`
+	Title  string   `json:"title"`
+	X      Axis     `json:"x"`
+	Y      Axis     `json:"y"`
+	Series []Series `json:"series"`
 }
 
 // Axis is linear unless Log is set. A log axis leaves out the values that are not positive.
 type Axis struct {
-	Label string
-	Log   bool
+	Label string `json:"label"`
+	Log   bool   `json:"log,omitzero"`
 	// Names, if set, stand at 0, 1, 2 and so on.
-	Names []string
+	Names []string `json:"names,omitzero"`
 }
 
 // Style is how a series is drawn.
@@ -36,15 +38,17 @@ const (
 
 // Series is one named curve.
 type Series struct {
-	Name   string
-	Style  Style
-	Points []Point
+	Name   string  `json:"name"`
+	Style  Style   `json:"style,omitzero"`
+	Points []Point `json:"points"`
 }
 
 // Point has a band where Low and High are both set.
 type Point struct {
-	X, Y      float64
-	Low, High *float64
+	X    float64  `json:"x"`
+	Y    float64  `json:"y"`
+	Low  *float64 `json:"low,omitzero"`
+	High *float64 `json:"high,omitzero"`
 }
 
 // Add appends a point without a band.
@@ -57,10 +61,15 @@ func (s *Series) AddEstimate(x float64, e *stats.Estimate) {
 	}
 }
 
-// Drawable returns the figures that have a point to show.
+// Drawable drops the points that are not finite, and then the figures that have none to show.
 func Drawable(figures ...Figure) []Figure {
 	return slices.DeleteFunc(figures, func(f Figure) bool {
-		return !slices.ContainsFunc(f.Series, func(s Series) bool { return slices.ContainsFunc(s.Points, f.shows) })
+		var shows bool
+		for i, series := range f.Series {
+			f.Series[i].Points = slices.DeleteFunc(slices.Clone(series.Points), func(p Point) bool { return !Figure{}.shows(p) })
+			shows = shows || slices.ContainsFunc(series.Points, f.shows)
+		}
+		return !shows
 	})
 }
 

@@ -21,7 +21,7 @@ type Claim struct {
 	// Holds is nil if the runs were left out.
 	Holds *bool `json:"holds"`
 	// Percent prints the fractions as percentages.
-	Percent bool `json:"-"`
+	Percent bool `json:"is_share"`
 }
 
 // Tolerance is fixed before anything is measured. A nil end is open.

@@ -28,7 +28,9 @@ type Paper struct {
 }
 
 // Papers lists what can be reproduced.
-func Papers() []Paper { return slices.Concat([]Paper{zhang, painless, hardt}, noisePapers) }
+func Papers() []Paper {
+	return slices.Concat([]Paper{zhang, painless, hardt, regularization}, noisePapers)
+}
 
 // Settings say how much of a paper to run, and where.
 type Settings struct {
@@ -50,9 +52,8 @@ type Result struct {
 	Environment environment `json:"environment"`
 	Claims      []Claim     `json:"claims"`
 	// Notes say where the protocol departs from the paper's, or fills in what that leaves open.
-	Notes []string `json:"notes"`
-	// Figures are also in the folder.
-	Figures []figure.Figure `json:"-"`
+	Notes   []string        `json:"notes"`
+	Figures []figure.Figure `json:"figures"`
 }
 
 // Protocol is what was run. Each part's folder has its own full recipe and environment.
@@ -80,7 +81,9 @@ func (l *lab) includes(model string) bool { return slices.Contains(l.Models, mod
 
 func (l *lab) note(text string) { l.result.Notes = append(l.result.Notes, text) }
 
-func (l *lab) plot(figures ...figure.Figure) { l.result.Figures = append(l.result.Figures, figures...) }
+func (l *lab) plot(figures ...figure.Figure) {
+	l.result.Figures = append(l.result.Figures, figure.Drawable(figures...)...)
+}
 
 // Run reproduces the paper of that name. A claim that fails is no error: the result says so.
 func Run(ctx context.Context, name string, settings Settings) (_ *Result, err error) {
@@ -118,11 +121,7 @@ func Run(ctx context.Context, name string, settings Settings) (_ *Result, err er
 	if err := paper.run(ctx, l); err != nil {
 		return nil, err
 	}
-	files := []train.File{l.result.claimTable()}
-	for _, f := range l.result.Figures {
-		files = append(files, f)
-	}
-	return l.result, l.study.Save(l.result, files...)
+	return l.result, l.study.Save(l.result, l.result.claimTable())
 }
 
 func find(name string) (Paper, error) {
@@ -133,7 +132,7 @@ func find(name string) (Paper, error) {
 		}
 		names = append(names, paper.Name)
 	}
-	return Paper{}, fault.Input("%q is not a paper that ballast reproduces: use one of %s", name, strings.Join(names, ", "))
+	return Paper{}, fault.Input("%q is not a paper that ballast reproduces%s: use one of %s", name, fault.Suggest(name, names...), strings.Join(names, ", "))
 }
 
 // narrow returns the models to run, in the paper's order.

@@ -24,7 +24,7 @@ import (
 const lockName = ".lock"
 
 // unfinishedWrite matches the temporary names that atomicwriter gives our files.
-var unfinishedWrite = regexp.MustCompile(`^\.tmp-.+\.(json|csv|safetensors|svg|pdf|html)\d+$`)
+var unfinishedWrite = regexp.MustCompile(`^\.tmp-.+\.(json|csv|safetensors|svg|pdf|html|png|ballast)\d+$`)
 
 // Folder is a run folder that this process may write. Every write is atomic.
 // A nil Folder holds nothing and discards writes.
@@ -63,7 +63,7 @@ func Open(path string, manifest Manifest, sharing bool) (*Folder, error) {
 	return f, nil
 }
 
-// ReadOnly returns a folder to read from, which may be in use.
+// ReadOnly returns a folder that may be in use. Only files made from its result may be written to it.
 func ReadOnly(path string) *Folder { return &Folder{Path: path} }
 
 // refuseForeign keeps ballast out of a folder that holds somebody else's files.
@@ -100,7 +100,8 @@ func (f *Folder) Close() error {
 	return f.lock.Close()
 }
 
-func (f *Folder) read(name string) ([]byte, error) {
+// Read returns a file. A missing one gives fs.ErrNotExist.
+func (f *Folder) Read(name string) ([]byte, error) {
 	if f == nil {
 		return nil, fs.ErrNotExist
 	}
@@ -135,7 +136,7 @@ func (f *Folder) Remove(name string) error {
 
 // ReadJSON decodes a file into value. A missing file gives fs.ErrNotExist.
 func (f *Folder) ReadJSON(name string, value any) error {
-	content, err := f.read(name)
+	content, err := f.Read(name)
 	if err != nil {
 		return err
 	}
@@ -158,6 +159,20 @@ func (f *Folder) Write(name string, content []byte) error {
 	return f.write(name, func() ([]byte, error) { return content, nil })
 }
 
+// Grow is Write, but appends in place to a file that holds the start of the content, for readers that follow it.
+func (f *Folder) Grow(name string, content []byte) error {
+	old, err := f.Read(name)
+	if err != nil || !bytes.HasPrefix(content, old) {
+		return f.Write(name, content)
+	}
+	file, err := os.OpenFile(filepath.Join(f.Path, name), os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content[len(old):])
+	return errors.Join(err, file.Close())
+}
+
 // EncodeCSV returns rows as CSV.
 func EncodeCSV(rows [][]string) ([]byte, error) {
 	var content bytes.Buffer
@@ -172,7 +187,7 @@ func (f *Folder) WriteCSV(name string, rows [][]string) error {
 
 // ReadTensors loads a safetensors file. A missing file gives fs.ErrNotExist.
 func (f *Folder) ReadTensors(name string) (tensor.File, error) {
-	content, err := f.read(name)
+	content, err := f.Read(name)
 	if err != nil {
 		return tensor.File{}, err
 	}

@@ -1,7 +1,10 @@
 // Package stats turns the values of repeated runs into means with 95% intervals.
 package stats
 
-import "math"
+import (
+	"fmt"
+	"math"
+)
 
 // Estimate is a mean with a 95% confidence interval.
 type Estimate struct {
@@ -111,4 +114,27 @@ func (e *Estimate) Sign() int {
 		return -1
 	}
 	return 0
+}
+
+// Plain formats the mean and the interval to three digits, and nil as a dash.
+func (e *Estimate) Plain() string { return e.Text(1, "%.3g", "") }
+
+// Percent is Plain for a fraction.
+func (e *Estimate) Percent() string { return e.Text(100, "%.2f", "%") }
+
+// Text formats the mean and the interval, each times a scale.
+func (e *Estimate) Text(scale float64, format, unit string) string {
+	number := func(value *float64) string {
+		if value == nil {
+			return "?"
+		}
+		return fmt.Sprintf(format, scale**value)
+	}
+	switch {
+	case e == nil:
+		return "-"
+	case e.Low == nil && e.High == nil:
+		return number(&e.Mean) + unit
+	}
+	return fmt.Sprintf("%s%s [%s, %s]", number(&e.Mean), unit, number(e.Low), number(e.High))
 }
