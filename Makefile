@@ -4,13 +4,13 @@ export GOEXPERIMENT := simd
 
 LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 
-.PHONY: build audit test lint install
+.PHONY: build audit test lint install release
 
 build:
 	go build -o bin/ballast ./cmd/ballast
 
 audit: build
-	bin/ballast audit stability
+	bin/ballast audit
 
 test:
 	go test ./...
@@ -22,3 +22,15 @@ lint:
 
 install:
 	go install ./cmd/ballast
+
+# One archive for each platform, in dist/. XLA needs cgo, so only this machine's own has it.
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+
+release:
+	@set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*} arch=$${platform#*/}; name=ballast-$$os-$$arch; \
+		echo dist/$$name.tar.gz; mkdir -p dist/$$name; \
+		GOOS=$$os GOARCH=$$arch go build -ldflags=-s -o dist/$$name/ ./cmd/ballast; \
+		cp -R LICENSE README.md CHANGELOG.md docs dist/$$name; cp data/mnistsmall/README.md dist/$$name/MNIST-TERMS.md; \
+		tar -czf dist/$$name.tar.gz -C dist $$name; rm -r dist/$$name; \
+	done

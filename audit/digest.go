@@ -56,7 +56,7 @@ func (r *LabelsResult) Digest() []Finding {
 		return nil
 	}
 	random := r.Condition(1, "")
-	f := Finding{"Random labels", fmt.Sprintf("The recipe fits %s of random labels, so its uniform stability is at least %.2g.", percent(random.TrainAccuracy), *r.UniformStabilityAtLeast),
+	f := Finding{"Random labels", fmt.Sprintf("The recipe fits %s of random labels, so its uniform stability is at least %g.", percent(random.TrainAccuracy), roundedDown(*r.UniformStabilityAtLeast)),
 		random.TrainAccuracy, "It does not fit noise at this length; audit labels with more --epochs shows when it would."}
 	if r.Capacity.Mean > 0.5 {
 		f.Next = "It would fit noise too, so judge it on held-out rows; fewer --epochs or --weight-decay limit that."
@@ -89,7 +89,7 @@ func (r *NoiseResult) Digest() []Finding {
 	f := Finding{Topic: "Gradient noise", Text: fmt.Sprintf("At step %d, batches of %d have no noise to describe.", last.Step, b.Size), Next: "audit noise takes other --batch-sizes."}
 	if b.NoiseShape != nil {
 		f.Figure, f.Text = b.WeibullTheta, fmt.Sprintf("At step %d, batches of %d have %s: θ is %s, where a Gaussian's is 0.5.",
-			last.Step, b.Size, map[bool]string{true: "heavy-tailed noise", false: "no sign of heavy tails"}[b.HeavyTailed], plain(b.WeibullTheta))
+			last.Step, b.Size, map[bool]string{true: "heavier tails than Gaussian noise", false: "no sign of heavy tails"}[b.HeavyTailed], plain(b.WeibullTheta))
 	}
 	if step := r.Advice.Step; step != nil {
 		f.Next = fmt.Sprintf("The curvature suggests --optimizer sgd --lr %.2g%s.", *step, map[Answer]string{Yes: ", or armijo", No: ", and no line search"}[r.Advice.LineSearchSafe])

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -53,13 +54,16 @@ func (r *LabelsResult) onCapacity() string {
 	if bound == 0 {
 		return text + "Its error gap on them cannot be told from 0, so it gives no lower bound on uniform stability. That does not prove the recipe stable."
 	}
-	text += fmt.Sprintf("Its error gap on them puts its uniform stability, in 0-1 loss, at %.3g or more. ", bound)
+	text += fmt.Sprintf("Its error gap on them puts its uniform stability, in 0-1 loss, at %g or more. ", roundedDown(bound))
 	const large = 0.1
 	if gap == nil || gap.High == nil || bound < max(large, 2**gap.High) {
 		return text + "That is small, or close to the gap on the true labels, so it is inconclusive whether a stability bound could explain that gap."
 	}
 	return text + fmt.Sprintf("So no data-independent stability bound can explain its gap of %.3f on the true labels.", gap.Mean)
 }
+
+// roundedDown keeps a lower bound true at three decimals.
+func roundedDown(bound float64) float64 { return math.Floor(1000*bound) / 1000 }
 
 // onEarlyStopping tells of the condition in which it gains most, if that is clear of 0.
 func (r *LabelsResult) onEarlyStopping() (text string) {
