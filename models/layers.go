@@ -8,6 +8,8 @@ import (
 	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/model"
+
+	"github.com/ballast/ballast/internal/factored"
 )
 
 // layers adds layers under one scope of a model.
@@ -56,9 +58,9 @@ func matrixProduct(x, weight *graph.Node) *graph.Node {
 	if x.Rank() == 3 {
 		return graph.Einsum("sbi,soi->sbo", x, weight)
 	}
-	// GoMLX's own gradient transposes both factors, and then takes a slow kernel for small batches.
-	return withFasterGradient(graph.Einsum("bi,oi->bo", x, weight), []*graph.Node{x, weight}, func(delta *graph.Node) []*graph.Node {
-		return []*graph.Node{graph.Einsum("bo,oi->bi", delta, weight), graph.Einsum("ob,bi->oi", graph.Transpose(delta, 0, 1), x)}
+	y := factored.Product(x, weight)
+	return withFasterGradient(y, []*graph.Node{x, weight}, func(delta *graph.Node) []*graph.Node {
+		return []*graph.Node{graph.Einsum("bo,oi->bi", delta, weight), factored.Gradient(x, weight, y, delta)}
 	})
 }
 

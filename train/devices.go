@@ -54,6 +54,7 @@ func (e *Executor) loadDevices(set *data.Set) error {
 		return err
 	}
 	workers := runtime.GOMAXPROCS(0)
+	e.cores = min(workers, cmp.Or(e.options.Workers, workers))
 	if devices[0].IsGPU || e.stack > 1 { // One stack trains while the host deals with the other.
 		workers = 2 * e.stack * len(devices)
 	}

@@ -34,7 +34,7 @@ type Options struct {
 type Executor struct {
 	trainer      *trainer // The first of devices.
 	devices      []*trainer
-	stack        int
+	stack, cores int
 	job          Job
 	options      Options
 	header       Header

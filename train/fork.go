@@ -49,7 +49,9 @@ func (r *running) begin(ctx context.Context) (err error) {
 	case r.checkpoint != nil:
 		r.resume()
 	case r.received != nil:
+		countIn := r.pool.countOut()
 		r.state, err = r.received.wait(ctx)
+		countIn()
 	default:
 		r.state, err = t.start(run)
 	}

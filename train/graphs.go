@@ -6,6 +6,7 @@ import (
 	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/ballast/ballast/internal/factored"
 	"github.com/ballast/ballast/internal/tensor"
 )
 
@@ -19,7 +20,9 @@ type nodes []*graph.Node
 func (x nodes) plus(scale *graph.Node, y nodes) nodes {
 	sum := make(nodes, len(x))
 	for i := range x {
-		sum[i] = graph.Add(x[i], scaled(y[i], scale))
+		if sum[i] = factored.Moved(x[i], scale, y[i]); sum[i] == nil {
+			sum[i] = graph.Add(x[i], scaled(y[i], scale))
+		}
 	}
 	return sum
 }

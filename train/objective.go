@@ -5,6 +5,8 @@ import (
 
 	"github.com/gomlx/gomlx/core/autodiff"
 	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/ballast/ballast/internal/factored"
 )
 
 // objective is all that an optimizer sees of the model and the data: f(w) + (λ/2)‖w‖² on one batch.
@@ -71,7 +73,8 @@ func (f objective) dot(x, y nodes) *graph.Node {
 		if f.stacked {
 			runs, axes = axes[:1], axes[1:]
 		}
-		sum = graph.Add(sum, graph.DotGeneral(part, axes, runs, y[i], axes, runs))
+		a, b := factored.Factors(part, y[i])
+		sum = graph.Add(sum, graph.DotGeneral(a, axes, runs, b, axes, runs))
 	}
 	return sum
 }
@@ -91,6 +94,7 @@ func (t *trainer) lossesOn(model boundNetwork, examples nodes, b batchChoice) fu
 	}
 	x, targets := t.batch(examples, b.rows, b.augment, b.views)
 	x = graph.Reshape(x, slices.Concat(b.rows.Shape().Dimensions, x.Shape().Dimensions[1:])...)
+	factored.MarkInput(x)
 	return func(variables nodes) (*graph.Node, nodes) {
 		outputs, statistics := model.apply(variables, x, b.dropoutKey)
 		losses := t.recipe.perExampleLoss(graph.ReshapeWithShape(outputs, targets.Shape()), targets)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/ballast/ballast/internal/factored"
 	"github.com/ballast/ballast/internal/tensor"
 )
 
@@ -129,6 +130,14 @@ type OptimizerReport struct {
 	LineSearch *LineSearch `json:"line_search,omitempty"`
 	Jumps      *int64      `json:"jumps,omitempty"` // Those of perturbed descent.
 	Choice     *Choice     `json:"choice,omitempty"`
+}
+
+// gradientUse says whether dense layers' gradients can stay factored.
+func (r Recipe) gradientUse() factored.Use {
+	if r.Noise != (Noise{}) || r.Perturb > 0 {
+		return factored.None
+	}
+	return map[Optimizer]factored.Use{SGD: factored.Step, Armijo: factored.Search, Goldstein: factored.Search, ArmijoPolyak: factored.Search}[r.Optimizer]
 }
 
 // stagesOf lists a resolved recipe's stages in the order that they act.

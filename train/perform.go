@@ -23,6 +23,7 @@ type running struct {
 func (e *Executor) perform(ctx context.Context, device *trainer, job task, progress *progressCounter) (err error) {
 	device.freeCores.Add(-1)
 	defer device.freeCores.Add(1)
+	defer e.pool.countIn()()
 	r := &running{Executor: e, task: job, trainer: device, chance: device.chanceOf(job.record.Run), progress: progress}
 	if err := r.begin(ctx); err != nil {
 		return err
@@ -102,6 +103,7 @@ func (r *running) awaitBase(ctx context.Context, snapshot int) ([]tensor.Tensor,
 	if !r.base[snapshot].isKept() {
 		r.trainer.stepper.expect(-1)
 		defer r.trainer.stepper.expect(1)
+		defer r.pool.countOut()()
 	}
 	return r.base[snapshot].wait(ctx)
 }
@@ -122,7 +124,7 @@ func (r *running) advance(ctx context.Context, until int) error {
 		}
 		before := r.state.step
 		if err == nil {
-			r.state, err = r.trainer.call(r.state, r.chance, min(until, logAt, observeAt, forkAt))
+			r.state, err = r.trainer.call(r.state, r.chance, min(until, logAt, observeAt, forkAt), r.threads())
 		}
 		if err != nil {
 			return err

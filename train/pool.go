@@ -2,6 +2,7 @@ package train
 
 import (
 	"context"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
@@ -14,13 +15,25 @@ type pool struct {
 	turn *semaphore.Weighted
 	// Each run takes the share of the machine that its executor's worker count gives it.
 	machine *semaphore.Weighted
-	vetted  map[string]bool // Custom recipes that have passed. The turn guards it.
+	// computing counts the runs that are under way and not waiting for another.
+	computing atomic.Int64
+	vetted    map[string]bool // Custom recipes that have passed. The turn guards it.
 }
 
 const wholeMachine = 1 << 40
 
 func newPool() *pool {
-	return &pool{semaphore.NewWeighted(1), semaphore.NewWeighted(wholeMachine), map[string]bool{}}
+	return &pool{turn: semaphore.NewWeighted(1), machine: semaphore.NewWeighted(wholeMachine), vetted: map[string]bool{}}
+}
+
+func (p *pool) countIn() (undo func()) {
+	p.computing.Add(1)
+	return func() { p.computing.Add(-1) }
+}
+
+func (p *pool) countOut() (undo func()) {
+	p.computing.Add(-1)
+	return func() { p.computing.Add(1) }
 }
 
 func (e *Executor) takeTurn(ctx context.Context) error {

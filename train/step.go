@@ -7,6 +7,7 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/ballast/ballast/internal/backend"
+	"github.com/ballast/ballast/internal/factored"
 	"github.com/ballast/ballast/internal/tensor"
 )
 
@@ -68,6 +69,7 @@ func (t *trainer) report(s state) (report OptimizerReport) {
 type stepper struct {
 	*stacker
 	capacity int
+	widths   widths
 	layout   state // A state's shapes, without its values.
 }
 
@@ -78,6 +80,7 @@ func (t *trainer) newStepper(stack int) *stepper {
 	}
 	s := &stepper{capacity: t.stepsPerCall(stack), layout: t.startAt(unfilled)}
 	s.stacker = &stacker{size: stack, examples: t.train.buffers, program: t.backend.NewProgram("steps", func(g *graph.Graph) []*graph.Node {
+		defer factored.Track(g, t.recipe.gradientUse())()
 		examples := parameters(g, 1, t.train.tensors...)
 		count := parameters(g, stack, tensor.Scalar[int32](0))[0]
 		lists := parameters(g, stack, t.draw(chance{order: t.order(0)}, 0, 0, s.capacity)...)
@@ -133,14 +136,14 @@ func (t *trainer) oneStep(u *update, model boundNetwork, examples nodes, parts [
 }
 
 // call takes as many steps towards the given one as the stepper holds, and stops early if the run diverges.
-func (t *trainer) call(s state, c chance, until int) (state, error) {
+func (t *trainer) call(s state, c chance, until, threads int) (state, error) {
 	if s.chooses() {
 		var next int
 		s, next = t.keepCandidate(s, c)
 		until = min(until, next)
 	}
 	count := min(until-s.step, t.stepper.capacity)
-	outputs, err := t.stepper.run(slices.Concat(
+	outputs, err := t.stepper.run(threads, slices.Concat(
 		[]tensor.Tensor{tensor.Scalar(int32(count))}, t.draw(c, s.step, count, t.stepper.capacity),
 		s.variables, []tensor.Tensor{tensor.Zeros(keyShape)}, s.carried()))
 	if err != nil {
@@ -157,7 +160,7 @@ func (t *trainer) call(s state, c chance, until int) (state, error) {
 func (t *trainer) advance(ctx context.Context, s state, c chance, until int) (_ state, err error) {
 	for err == nil && s.step < until && s.watch.calm() {
 		if err = ctx.Err(); err == nil {
-			s, err = t.call(s, c, until)
+			s, err = t.call(s, c, until, 1)
 		}
 	}
 	return s, err

@@ -3,6 +3,7 @@ package backend
 
 import (
 	"os"
+	"reflect"
 	"regexp"
 	"slices"
 	"sync"
@@ -71,6 +72,13 @@ func (b *Backend) takeLane(familiar func(compute.Backend) bool) (lane compute.Ba
 		defer b.lanesLock.Unlock()
 		b.idleLanes = slices.Insert(b.idleLanes, 0, lane)
 	}, nil
+}
+
+// setThreads changes how many threads each of a lane's calls may use. The backend offers that only on a field of an internal type.
+func setThreads(lane compute.Backend, threads int) {
+	if IsGo(lane) {
+		reflect.ValueOf(lane).Elem().FieldByName("Scheduler").Interface().(interface{ SetMaxIntraCallParallelism(int) }).SetMaxIntraCallParallelism(threads)
+	}
 }
 
 func setDefaultEnv(name, value string) error {

@@ -56,7 +56,12 @@ func (p *Program) Free() {
 }
 
 // Run executes the program on the resident inputs followed by the given ones.
-func (p *Program) Run(resident Resident, given ...tensor.Tensor) (_ []tensor.Tensor, err error) {
+func (p *Program) Run(resident Resident, given ...tensor.Tensor) ([]tensor.Tensor, error) {
+	return p.RunOn(1, resident, given...)
+}
+
+// RunOn is Run on several threads of the Go backend. Some operations then sum in another order.
+func (p *Program) RunOn(threads int, resident Resident, given ...tensor.Tensor) (_ []tensor.Tensor, err error) {
 	defer fault.Recover(&err)
 	lane, release, err := p.backend.takeLane(p.hasRunOn)
 	if err != nil {
@@ -66,6 +71,10 @@ func (p *Program) Run(resident Resident, given ...tensor.Tensor) (_ []tensor.Ten
 	compiled, err := p.compilerFor(lane)()
 	if err != nil {
 		return nil, fmt.Errorf("compiling %s: %w", p.name, err)
+	}
+	if threads > 1 {
+		setThreads(lane, threads)
+		defer setThreads(lane, 1)
 	}
 	donated, err := upload(lane, given)
 	if err != nil {
