@@ -55,11 +55,12 @@ func stabilitySummary(r *audit.StabilityResult) *page {
 	}
 
 	agreement := "agrees with"
-	if !r.Plan.MatchesGap() {
+	switch {
+	case !r.Plan.MatchesGap():
 		agreement = "is of chosen swaps, and need not equal"
-	} else if s.OnAverage.Low == nil || r.Gap.Loss.Low == nil {
+	case s.OnAverage.Low == nil || r.Gap.Loss.Low == nil:
 		agreement = "has too few runs to be compared with"
-	} else if !s.OnAverage.Overlaps(r.Gap.Loss) {
+	case !s.OnAverage.Overlaps(r.Gap.Loss):
 		agreement = "should equal, but misses,"
 	}
 	p.line("\nOn-average stability\t%s\t%s the gap, %s", plain(s.OnAverage), agreement, plain(r.Gap.Loss))

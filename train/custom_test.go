@@ -23,7 +23,7 @@ func withHidden(hidden func(scope *model.Scope, x *graph.Node) *graph.Node) Reci
 	r.Crop, r.Model = 8, models.Custom("test", func(scope *model.Scope, x *graph.Node) *graph.Node {
 		x = layers.Convolution(scope.In("conv"), graph.TransposeAllAxes(x, 0, 2, 3, 1)).Channels(8).KernelSize(3).Done()
 		x = graph.Tanh(hidden(scope.In("hidden"), x))
-		return layers.Dense(scope.In("dense"), graph.Reshape(x, x.Shape().Dim(0), -1), true, 10)
+		return layers.NewDense(scope.In("dense"), graph.Reshape(x, x.Shape().Dim(0), -1), 10).WithBias(true).Done()
 	})
 	return r
 }

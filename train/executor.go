@@ -69,10 +69,7 @@ func NewExecutor(ctx context.Context, set *data.Set, recipe Recipe, job Job, opt
 	if t.forcedLate = job.Swapping.At == Late; job.Swapping.At != "" {
 		t.forced = t.forcedPositions()
 	}
-	e := &Executor{trainer: t, job: job, options: options, snapshots: []int{t.recipe.Steps}, rows: set.Train.Len(), heldOut: set.Test == nil, pool: newPool()}
-	if options.in != nil {
-		e.pool = options.in.study.pool
-	}
+	e := &Executor{trainer: t, job: job, options: options, snapshots: []int{t.recipe.Steps}, rows: set.Train.Len(), heldOut: set.Test == nil, pool: options.pool()}
 	if e.observed, err = job.Observer.steps(t.recipe); err != nil {
 		return nil, err
 	}

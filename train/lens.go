@@ -51,24 +51,11 @@ func (l *Lens) Cost(batchSize int) float64 {
 	return perCall + perWeight*weights + perRow*float64(batchSize)
 }
 
-// A lensGraph is a kind of program. It stands in the scorer's keys where the examples would.
-type lensGraph struct {
-	key  residentExamples
-	name string
-}
+// A lensGraph is a kind of program.
+type lensGraph struct{ name string }
 
-// program returns the trainer's program of a kind and a batch size. It is built once, and freed with the scorer's.
 func (l *Lens) program(kind *lensGraph, batchSize int, build func(*graph.Graph) []*graph.Node) *backend.Program {
-	s, key := l.trainer.scorer, scorerKey{&kind.key, batchSize}
-	s.programsLock.Lock()
-	defer s.programsLock.Unlock()
-	if s.programs[key] == nil {
-		if s.programs == nil {
-			s.programs = map[scorerKey]*backend.Program{}
-		}
-		s.programs[key] = s.backend.NewProgram(kind.name, build)
-	}
-	return s.programs[key]
+	return l.trainer.program(scorerKey{lens: kind, batchSize: batchSize}, kind.name, build)
 }
 
 // runAll runs a program count times, on the examples, the held tensors and each call's own inputs.

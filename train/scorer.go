@@ -79,7 +79,8 @@ type scorer struct {
 }
 
 type scorerKey struct {
-	examples  *residentExamples
+	examples  *residentExamples // Nil for a lens's programs.
+	lens      *lensGraph
 	batchSize int
 }
 
@@ -130,7 +131,13 @@ func (s *scorer) forward(ctx context.Context, variables []tensor.Tensor, example
 	take func(at int, losses []float64, classes []int32, outputs tensor.Tensor),
 ) error {
 	batchSize := min(len(rows), s.scoringBatch())
-	program := s.program(scorerKey{examples, batchSize})
+	program := s.program(scorerKey{examples: examples, batchSize: batchSize}, "score", func(g *graph.Graph) []*graph.Node {
+		inputs := parameters(g, 1, examples.tensors...)
+		model := s.network.bind(g, false, 1)
+		x, targets := s.batch(inputs, parameter(g, shapes.Make(dtypes.Int32, batchSize)), Augment{}, nil)
+		outputs, _ := model.apply(model.inputs, x, nil)
+		return nodes{s.recipe.perExampleLoss(outputs, targets), graph.ArgMax(outputs, 1, dtypes.Int32), outputs}
+	})
 	resident, err := s.backend.Upload(variables...)
 	if err != nil {
 		return err
@@ -160,20 +167,15 @@ func (s *scorer) forward(ctx context.Context, variables []tensor.Tensor, example
 	return cmp.Or(batches.Wait(), err, ctx.Err())
 }
 
-func (s *scorer) program(key scorerKey) *backend.Program {
+// program is built once for each key, and freed with the scorer.
+func (s *scorer) program(key scorerKey, name string, build func(*graph.Graph) []*graph.Node) *backend.Program {
 	s.programsLock.Lock()
 	defer s.programsLock.Unlock()
 	if s.programs == nil {
 		s.programs = map[scorerKey]*backend.Program{}
 	}
 	if s.programs[key] == nil {
-		s.programs[key] = s.backend.NewProgram("score", func(g *graph.Graph) []*graph.Node {
-			examples := parameters(g, 1, key.examples.tensors...)
-			model := s.network.bind(g, false, 1)
-			x, targets := s.batch(examples, parameter(g, shapes.Make(dtypes.Int32, key.batchSize)), Augment{}, nil)
-			outputs, _ := model.apply(model.inputs, x, nil)
-			return nodes{s.recipe.perExampleLoss(outputs, targets), graph.ArgMax(outputs, 1, dtypes.Int32), outputs}
-		})
+		s.programs[key] = s.backend.NewProgram(name, build)
 	}
 	return s.programs[key]
 }

@@ -19,9 +19,6 @@ import (
 type Solver struct {
 	executor *Executor
 	start    []float64
-	// headroom is never read. Without it a small objective's heap is so small that the collector
-	// runs all the time, and a step takes up to three times as long.
-	headroom []byte
 }
 
 // Trial is one run on an objective.
@@ -57,10 +54,7 @@ func NewSolver(ctx context.Context, objective Objective, recipe Recipe, job Job,
 		return nil, err
 	}
 	options.Folder, options.Under, options.Stack = "", "", 0
-	e := &Executor{trainer: t, job: Job{Kind: job.Kind}, options: options, pool: newPool()}
-	if options.in != nil {
-		e.pool = options.in.study.pool
-	}
+	e := &Executor{trainer: t, job: Job{Kind: job.Kind}, options: options, pool: options.pool()}
 	e.observed, err = job.Observer.steps(t.recipe)
 	if err = cmp.Or(err, notNegative("workers", options.Workers)); err == nil {
 		err = e.loadDevices(set)
@@ -73,7 +67,7 @@ func NewSolver(ctx context.Context, objective Objective, recipe Recipe, job Job,
 	}
 	e.job.Observer = job.Observer
 	e.trainer.freeCores.Store(int64(e.options.Workers))
-	return &Solver{e, slices.Clone(objective.Start), make([]byte, 32<<20)}, nil
+	return &Solver{e, slices.Clone(objective.Start)}, nil
 }
 
 // Close releases the device's memory.

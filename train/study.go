@@ -56,7 +56,7 @@ type membership struct {
 
 // NewStudy touches no folder yet. Close it when done.
 func NewStudy(subject Subject, options Options) (*Study, error) {
-	s := &Study{options: options, pool: newPool(), said: map[string]bool{}}
+	s := &Study{options: options, pool: options.pool(), said: map[string]bool{}}
 	if err := cmp.Or(notNegative("workers", options.Workers), options.checkShard()); err != nil {
 		return nil, err
 	}
@@ -66,9 +66,6 @@ func NewStudy(subject Subject, options Options) (*Study, error) {
 	}
 	if options.Folder == "" && options.Under != "" {
 		s.options.Folder = filepath.Join(options.Under, name)
-	}
-	if options.in != nil {
-		s.pool = options.in.study.pool
 	}
 	s.open = sync.OnceValue(func() (err error) {
 		if s.folder, err = s.options.open(s.options.Folder, s.manifest); s.folder != nil && s.folder.Reopened && options.in == nil {

@@ -17,7 +17,7 @@ func studyOfRates(t *testing.T, options Options, rates ...float64) (hashes []str
 	set := smallMNIST(t)
 	study, err := NewStudy(Subject{Kind: "test", Set: set}, options)
 	testkit.Check(t, err)
-	defer study.Close()
+	defer func() { testkit.Check(t, study.Close()) }()
 	var parts []Part
 	hashes = make([]string, len(rates))
 	for i, rate := range rates {
@@ -74,8 +74,8 @@ func TestAStudyKeepsToItsWorkers(t *testing.T) {
 	part := Part{Do: func(ctx context.Context, options Options) error {
 		e, err := NewExecutor(ctx, set, quickRecipe(), Job{Observer: observer}, options)
 		if err == nil {
-			defer e.Close()
 			_, err = e.Execute(ctx, []Run{{Seed: 0, Change: Base}, {Seed: 1, Change: Base}, {Seed: 2, Change: Base}})
+			err = errors.Join(err, e.Close())
 		}
 		return err
 	}}

@@ -28,7 +28,10 @@ const (
 type SwapTime string
 
 // The times.
-const Early, Late SwapTime = "early", "late"
+const (
+	Early SwapTime = "early"
+	Late  SwapTime = "late"
+)
 
 // Swapping says how neighbours differ from the training set. The zero value swaps random rows for spare ones.
 type Swapping struct {

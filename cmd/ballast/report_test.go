@@ -98,7 +98,7 @@ func TestReports(t *testing.T) {
 				t.Errorf("%s gives another result", script)
 			}
 			if browser != nil {
-				checkInBrowser(t, browser, filepath.Join(folder, "first", "report.html"), plots)
+				checkInBrowser(browser, t, filepath.Join(folder, "first", "report.html"), plots)
 			}
 		})
 	}
@@ -122,7 +122,7 @@ func openBrowser(t *testing.T) context.Context {
 	return browser
 }
 
-func checkInBrowser(t *testing.T, browser context.Context, path string, plots []string) {
+func checkInBrowser(browser context.Context, t *testing.T, path string, plots []string) {
 	tab, closeTab := chromedp.NewContext(browser)
 	defer closeTab()
 	tab, stop := context.WithTimeout(tab, time.Minute)

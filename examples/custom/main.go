@@ -22,7 +22,7 @@ func network(scope *model.Scope, x *graph.Node) *graph.Node {
 	x = graph.TransposeAllAxes(x, 0, 2, 3, 1) // GoMLX's layers take the channels last.
 	x = layers.Convolution(scope.In("conv"), x).Channels(8).KernelSize(3).Done()
 	x = graph.Tanh(models.BatchNorm(scope.In("norm"), x))
-	return layers.Dense(scope.In("dense"), graph.Reshape(x, x.Shape().Dim(0), -1), true, 2)
+	return layers.NewDense(scope.In("dense"), graph.Reshape(x, x.Shape().Dim(0), -1), 2).WithBias(true).Done()
 }
 
 func main() {

@@ -2,6 +2,7 @@ package backend
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/gomlx/compute"
@@ -72,7 +73,7 @@ func (p *Program) RunOn(threads int, resident Resident, given ...tensor.Tensor) 
 	if err != nil {
 		return nil, fmt.Errorf("compiling %s: %w", p.name, err)
 	}
-	if threads > 1 {
+	if threads > 1 && !slices.ContainsFunc(compiled.Nodes(), isLongSum) {
 		setThreads(lane, threads)
 		defer setThreads(lane, 1)
 	}
@@ -101,6 +102,14 @@ func (p *Program) RunOn(threads int, resident Resident, given ...tensor.Tensor) 
 		outputs = append(outputs, output)
 	}
 	return outputs, nil
+}
+
+// isLongSum reports a sum to one number that threads would split. It stays on one thread, as the
+// other order often gives the same number, and so no trial can show that it always does.
+func isLongSum(node *graph.Node) bool {
+	const splitFrom = 1 << 16
+	return (node.Type() == graph.NodeTypeReduceSum || node.Type() == graph.NodeTypeReduceProduct) &&
+		node.Shape().Size() == 1 && node.Inputs()[0].Shape().Size() >= splitFrom
 }
 
 // Resident is a list of tensors that stay on the device between calls.

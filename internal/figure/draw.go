@@ -31,7 +31,10 @@ const width, height, legendRow = 400, 260, 13 // In points.
 type Format string
 
 // The formats.
-const SVG, PDF Format = "svg", "pdf"
+const (
+	SVG Format = "svg"
+	PDF Format = "pdf"
+)
 
 // Draw returns the figure as a file. The legend stands below the axes.
 func (f Figure) Draw(format Format) (_ []byte, err error) {

@@ -45,23 +45,15 @@ func linearData(name string, a *mat.Dense, unitRows bool, noise float64, stream 
 			row[j] = stream.NormFloat64()
 		}
 		if unitRows {
-			floats.Scale(1/math.Sqrt(dot(row, row)), row)
+			floats.Scale(1/math.Sqrt(stats.Dot(row, row)), row)
 		}
 		for j := range outputs {
-			y.Set(i, j, dot(a.RawRowView(j), row)+noise*stream.NormFloat64())
+			y.Set(i, j, stats.Dot(a.RawRowView(j), row)+noise*stream.NormFloat64())
 		}
 	}
 	examples := &data.Examples{Shape: []int{inputs}, Values: x.RawMatrix().Data, Targets: y.RawMatrix().Data}
 	set, err = data.FromExamples(name, data.Schema{}, examples, examples)
 	return set, x, y, err
-}
-
-// dot sums in order, so that the data is the same in every process.
-func dot(a, b []float64) (sum float64) {
-	for i := range a {
-		sum += a[i] * b[i]
-	}
-	return sum
 }
 
 func leastSquares(model models.Model, batchSize, steps int) train.Recipe {
@@ -84,7 +76,7 @@ func (s *syntheticTasks) addFactorization(stream *rand.Rand) error {
 	for _, rank := range ranks {
 		s.factorized[rank] = newTrial(fmt.Sprint("rank-", rank), set, leastSquares(models.DeepLinear(rank), 100, 400), 5, 1)
 		missed := svd.Values(nil)[rank:] // Eckart and Young.
-		s.floors[rank] = dot(missed, missed) / float64(len(y.RawMatrix().Data))
+		s.floors[rank] = stats.Dot(missed, missed) / float64(len(y.RawMatrix().Data))
 	}
 	return err
 }
@@ -134,7 +126,7 @@ func (s *syntheticTasks) addNoisy(stream *rand.Rand) error {
 	err = errors.Join(err, best.Solve(&design, y))
 	residual.Mul(&design, &best)
 	residual.Sub(&residual, y)
-	s.leastLoss = dot(residual.RawMatrix().Data, residual.RawMatrix().Data) / float64(set.Train.Len())
+	s.leastLoss = stats.Dot(residual.RawMatrix().Data, residual.RawMatrix().Data) / float64(set.Train.Len())
 	return err
 }
 
@@ -158,7 +150,7 @@ func (s *syntheticTasks) judge(l *lab) {
 	}
 	shrunk := s.convex.mean(stats.NonNegative, func(r *train.Result) float64 {
 		offset := floats.SubTo(make([]float64, len(s.solution)), r.Weights[0].Values, s.solution)
-		return (dot(offset, offset) + dot(r.Weights[1].Values, r.Weights[1].Values)) / dot(s.solution, s.solution)
+		return (stats.Dot(offset, offset) + stats.Dot(r.Weights[1].Values, r.Weights[1].Values)) / stats.Dot(s.solution, s.solution)
 	})
 	rate := shrunk.Mapped(func(share float64) float64 { return math.Pow(share, 1/float64(s.convex.recipe.Steps)) })
 	l.checkIf(group, Claim{Name: "strongly convex: a step's factor on ‖w − w*‖²", Published: &s.provenRate, Accepts: atMost(s.provenRate)}, rate)

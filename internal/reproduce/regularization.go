@@ -2,7 +2,6 @@ package reproduce
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/ballast/ballast/audit"
 	"github.com/ballast/ballast/internal/figure"
 	"github.com/ballast/ballast/internal/random"
-	"github.com/ballast/ballast/internal/stats"
 	"github.com/ballast/ballast/models"
 	"github.com/ballast/ballast/train"
 )
@@ -36,12 +34,7 @@ func runRegularization(ctx context.Context, l *lab) error {
 	moves := [2][3]float64{}
 	for i, decay := range decays {
 		for j, n := range sizes {
-			parts = append(parts, train.Part{Runs: 2, Do: func(ctx context.Context, options train.Options) (err error) {
-				if options.Shard.Count == 0 { // Nothing of it is stored.
-					moves[i][j], err = moveOfLinearLearner(ctx, n, decay, options)
-				}
-				return err
-			}})
+			parts = append(parts, linearLearner(n, decay, &moves[i][j]))
 		}
 	}
 	if err := l.study.Do(ctx, parts); err != nil {
@@ -51,8 +44,8 @@ func runRegularization(ctx context.Context, l *lab) error {
 	series := []figure.Series{{Name: "no penalty", Style: figure.Marked}, {Name: "with the penalty", Style: figure.Dots}, {Name: "G/(nα)", Style: figure.Dashed}}
 	for j, n := range sizes {
 		bound := 4 / float64(n)
-		l.check(Claim{Name: fmt.Sprint("no penalty: the move at n = ", n), Published: new(2.0), Accepts: within(2, 1e-6)}, &stats.Estimate{Mean: moves[0][j], N: 1})
-		l.check(Claim{Name: fmt.Sprint("penalty: the move at n = ", n), Published: &bound, Accepts: atMost(bound * (1 + 1e-6))}, &stats.Estimate{Mean: moves[1][j], N: 1})
+		l.check(Claim{Name: fmt.Sprint("no penalty: the move at n = ", n), Published: new(2.0), Accepts: within(2, 1e-6)}, exactly(moves[0][j], 1))
+		l.check(Claim{Name: fmt.Sprint("penalty: the move at n = ", n), Published: &bound, Accepts: atMost(bound * (1 + 1e-6))}, exactly(moves[1][j], 1))
 		for i, value := range []float64{moves[0][j], moves[1][j], bound} {
 			series[i].Add(float64(n), value)
 		}
@@ -66,8 +59,8 @@ func runRegularization(ctx context.Context, l *lab) error {
 	return nil
 }
 
-// moveOfLinearLearner minimises both objectives by gradient descent, for an odd n.
-func moveOfLinearLearner(ctx context.Context, n int, decay float64, options train.Options) (_ float64, err error) {
+// linearLearner minimises both objectives by gradient descent, for an odd n, and sets how far apart they end.
+func linearLearner(n int, decay float64, move *float64) train.Part {
 	objective := train.Objective{Name: "the linear learner", Start: []float64{0}, Examples: [][]float64{{1}}, Loss: func(w, slopes *graph.Node) *graph.Node {
 		return graph.AddScalar(graph.Mul(graph.Reshape(slopes, -1), graph.ClipScalar(w, -1, 1)), 2)
 	}}
@@ -79,17 +72,14 @@ func moveOfLinearLearner(ctx context.Context, n int, decay float64, options trai
 	if recipe.TrainSize, recipe.BatchSize, recipe.Steps = n, n, 100; decay == 0 {
 		recipe.LearningRate = 0.07 * float64(n) // The mean slope is 1/n.
 	}
-	solver, err := train.NewSolver(ctx, objective, recipe, train.Job{}, options)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { err = errors.Join(err, solver.Close()) }()
 	swapped := random.Sequence(n)
 	swapped[n-1] = int32(n)
-	outcomes, err := solver.Solve(ctx, []train.Trial{{Rows: random.Sequence(n)}, {Rows: swapped}})
-	if err != nil {
-		return 0, err
-	}
-	clipped := func(o train.Outcome) float64 { return min(max(o.Weights[0], -1), 1) }
-	return math.Abs(clipped(outcomes[0]) - clipped(outcomes[1])), nil
+	return solverPart("linear", 2, 1, objective, recipe, func(ctx context.Context, solver *train.Solver) error {
+		outcomes, err := solver.Solve(ctx, []train.Trial{{Rows: random.Sequence(n)}, {Rows: swapped}})
+		if err == nil {
+			clipped := func(o train.Outcome) float64 { return min(max(o.Weights[0], -1), 1) }
+			*move = math.Abs(clipped(outcomes[0]) - clipped(outcomes[1]))
+		}
+		return err
+	})
 }

@@ -29,7 +29,7 @@ type Paper struct {
 
 // Papers lists what can be reproduced.
 func Papers() []Paper {
-	return slices.Concat([]Paper{zhang, painless, hardt, regularization}, noisePapers)
+	return []Paper{zhang, painless, hardt, regularization, madden, patel, panigrahi, dang}
 }
 
 // Settings say how much of a paper to run, and where.

@@ -10,9 +10,6 @@ import (
 	"github.com/ballast/ballast/train"
 )
 
-// noisePapers are those on gradient noise and convergence.
-var noisePapers = []Paper{madden, patel, panigrahi, dang}
-
 // madeUp keys the streams that the papers' own data is drawn from.
 const madeUp random.Purpose = "reproduce"
 
