@@ -42,7 +42,7 @@ func contrastDigest(c *audit.Contrast) (findings []audit.Finding) {
 		var differences []string
 		for _, f := range c.Measures {
 			if d := f.Differences[i+1]; d != nil && (d.Outcome == audit.Higher || d.Outcome == audit.Lower) {
-				differences = append(differences, fmt.Sprintf("%s %s, by %s", d.Outcome, f.Name, formatOf(f.IsShare)(d.Estimate)))
+				differences = append(differences, fmt.Sprintf("%s %s: %s", d.Outcome, f.Name, formatOf(f.IsShare)(d.Estimate)))
 			}
 		}
 		f := audit.Finding{Topic: entry.Name, Text: fmt.Sprintf("Against %s it has %s.", c.Entries[0].Name, strings.Join(differences, "; "))}

@@ -48,7 +48,7 @@ func trainSummary(r *train.Result) *page {
 func trainDigest(r *train.Result) []audit.Finding {
 	return []audit.Finding{{
 		Topic: "One run", Text: fmt.Sprintf("On the test set: %s. On the training set: %s.", r.Test, r.Train),
-		Next: "One seed gives no interval; the same flags after `ballast audit` show how far to trust it.",
+		Next: "One seed gives no interval; the same flags after ballast audit show how far to trust it.",
 	}}
 }
 

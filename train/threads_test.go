@@ -42,12 +42,12 @@ func TestARunsBitsDoNotDependOnItsThreads(t *testing.T) {
 func TestSumsThatThreadsWouldSplitStayOnOne(t *testing.T) {
 	long, wide := exactRecipe(SGD), quickRecipe()
 	long.Loss, long.DType, long.Steps = MSE, Float32, 30
-	wide.Model, wide.TrainSize, wide.TestSize, wide.Steps = models.AlexNet(), 4, 1, 1
-	pixels, stream := make([]uint8, 6*72*72), random.Stream(0, "test", 0)
+	wide.Model, wide.TrainSize, wide.TestSize, wide.Steps = models.ResNet(8), 4, 1, 1
+	pixels, stream := make([]uint8, 6*96*96), random.Stream(0, "test", 0)
 	for i := range pixels {
 		pixels[i] = uint8(stream.Uint32())
 	}
-	images, err := data.FromExamples("large", data.Schema{}, &data.Examples{Shape: []int{1, 72, 72}, Pixels: pixels, Labels: []int32{0, 1, 0, 1, 0, 1}}, nil)
+	images, err := data.FromExamples("large", data.Schema{}, &data.Examples{Shape: []int{1, 96, 96}, Pixels: pixels, Labels: []int32{0, 1, 0, 1, 0, 1}}, nil)
 	testkit.Check(t, err)
 	for set, recipe := range map[*data.Set]Recipe{testkit.Regression(t, 100_000): long, images: wide} {
 		one, err := Train(t.Context(), set, recipe, Options{Backend: "go", Workers: 1})

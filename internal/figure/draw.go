@@ -6,7 +6,6 @@ import (
 	"image/color"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -84,6 +83,7 @@ func (a Axis) shows(value float64) bool {
 }
 
 func (a Axis) apply(axis *plot.Axis) {
+	axis.Tick.Marker = plot.TickerFunc(linearTicks)
 	if count := len(a.Names); count > 0 {
 		const mostNames = 16
 		var ticks plot.ConstantTicks
@@ -98,23 +98,6 @@ func (a Axis) apply(axis *plot.Axis) {
 	if axis.Label.Text = a.Label; a.Log && axis.Min < axis.Max {
 		axis.Scale, axis.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
 	}
-}
-
-// logTicks labels at most eight powers of ten or, over a short range, their halves and doubles too.
-func logTicks(low, high float64) (ticks []plot.Tick) {
-	decades, factors := math.Log10(high/low), []float64{1}
-	if decades < 0.6 {
-		return plot.DefaultTicks{}.Ticks(low, high)
-	} else if decades < 2.5 {
-		factors = []float64{1, 2, 5}
-	}
-	for power := math.Floor(math.Log10(low)); power <= math.Log10(high); power += math.Ceil(decades / 8) {
-		for _, factor := range factors {
-			value := factor * math.Pow(10, power)
-			ticks = append(ticks, plot.Tick{Value: value, Label: strconv.FormatFloat(value, 'g', 5, 64)})
-		}
-	}
-	return ticks
 }
 
 // add draws a series with its band, and returns what stands for it in the legend.

@@ -16,7 +16,7 @@ import (
 
 var hardt = Paper{
 	Name: "hardt", Citation: "Hardt, Recht and Singer (2016), Train faster, generalize better: stability of stochastic gradient descent",
-	About: "Coupled runs drift apart slowly, and sooner with larger steps and earlier swaps", Takes: "4 minutes", Data: "mnist", run: runHardt,
+	About: "Coupled runs drift apart slowly, and sooner with larger steps and earlier swaps", Takes: "2 minutes", Data: "mnist", run: runHardt,
 }
 
 // auditPart is a stability audit whose result goes into a slot.

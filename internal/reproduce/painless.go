@@ -17,7 +17,7 @@ import (
 
 var painless = Paper{
 	Name: "painless", Citation: "Vaswani, Mishkin, Laradji, Schmidt, Gidel and Lacoste-Julien (2019), Painless stochastic gradient",
-	About: "Armijo's line search needs no tuning, if the model can interpolate", Takes: "4 minutes without resnet34, which needs a GPU",
+	About: "Armijo's line search needs no tuning, if the model can interpolate", Takes: "3 minutes without resnet34, which needs a GPU",
 	Models: []string{"synthetic", "mlp", "resnet34"}, Data: "mnist", run: runPainless,
 }
 

@@ -16,7 +16,7 @@ import (
 
 var regularization = Paper{
 	Name: "regularization", Citation: "Shalev-Shwartz, Shamir, Srebro and Sridharan (2010), Learnability, stability and uniform convergence",
-	About: "A strongly convex penalty cures an unstable learner", Takes: "15 seconds", Data: "mnist", run: runRegularization,
+	About: "A strongly convex penalty cures an unstable learner", Takes: "10 seconds", Data: "mnist", run: runRegularization,
 }
 
 func runRegularization(ctx context.Context, l *lab) error {

@@ -17,7 +17,7 @@ import (
 
 var zhang = Paper{
 	Name: "zhang", Citation: "Zhang, Bengio, Hardt, Recht and Vinyals (2017), Understanding deep learning requires rethinking generalization",
-	About: "Networks fit random labels: Table 1 and Figure 1", Takes: "25 minutes for the MLPs; the others need a GPU",
+	About: "Networks fit random labels: Table 1 and Figure 1", Takes: "17 minutes for the MLPs; the others need a GPU",
 	Models: zhangOrder, Data: "cifar10", run: runZhang,
 }
 
@@ -47,6 +47,9 @@ var zhangModels = map[string]zhangModel{
 	"mlp3x512":        {models.MLP(512, 512, 512), 0.01, 0.5, []zhangRow{{false, false, .5239}, {false, true, .5335}}, 1, .1048, 0},
 	"mlp1x512":        {models.MLP(512), 0.01, 1, []zhangRow{{false, false, .5051}, {false, true, .5039}}, .9934, .1061, 1.96},
 }
+
+// zhangShortOfFit has the published training accuracies on true labels that are not 100%.
+var zhangShortOfFit = map[string]float64{"alexnet, crops, decay": .9990, "alexnet, crops": .9982, "mlp1x512, decay": .9980}
 
 var zhangCorruption = []float64{0, 0.2, 0.4, 0.6, 0.8, 1}
 
@@ -133,7 +136,7 @@ func checkZhang(l *lab, name string, results map[string]*audit.LabelsResult) {
 		l.checkIf(name, claim, of(cmp.Or(condition, &audit.Condition{})))
 	}
 	for _, row := range m.rows {
-		check(row.name(name), 0, "", fits("true labels", 1), trainAccuracy)
+		check(row.name(name), 0, "", fits("true labels", cmp.Or(zhangShortOfFit[row.name(name)], 1)), trainAccuracy)
 		check(row.name(name), 0, "", Claim{Name: "test accuracy", Published: &row.test, Accepts: within(row.test, 0.025), Percent: true}, testAccuracy)
 	}
 	check(name, 1, "", fits("random labels", m.randomTrain), trainAccuracy)
