@@ -4,7 +4,7 @@ export GOEXPERIMENT := simd
 
 LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 
-.PHONY: build audit test lint install release
+.PHONY: build audit test bench lint install release
 
 build:
 	go build -o bin/ballast ./cmd/ballast
@@ -14,6 +14,9 @@ audit: build
 
 test:
 	go test ./...
+
+bench:
+	go test ./audit -run '^$$' -bench . -benchtime 1x
 
 lint:
 	@unformatted=$$("$$(go env GOROOT)/bin/gofmt" -l .); test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }

@@ -16,6 +16,7 @@ type running struct {
 	state    state
 	chance   chance
 	progress *progressCounter
+	pace     pace
 	saveAt   time.Time // When the next checkpoint is due.
 }
 
@@ -124,7 +125,7 @@ func (r *running) advance(ctx context.Context, until int) error {
 		}
 		before := r.state.step
 		if err == nil {
-			r.state, err = r.trainer.call(r.state, r.chance, min(until, logAt, observeAt, forkAt), r.threads())
+			r.state, err = r.call(min(until, logAt, observeAt, forkAt))
 		}
 		if err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/ballast/ballast/internal/backend"
 	"github.com/ballast/ballast/internal/random"
@@ -16,6 +17,30 @@ type widths [4]struct {
 	isSame bool
 }
 
+// pace holds a run's latest seconds for a step, on one thread and on more.
+type pace struct {
+	alone, helped float64
+	calls         int
+}
+
+// call is trainer.call on the idle cores, for as long as they help: when another program has them, threads only wait for each other.
+func (r *running) call(until int) (state, error) {
+	const tryOtherEvery = 32
+	p, threads := &r.pace, r.threads()
+	if p.calls++; (p.helped > p.alone) != (p.calls%tryOtherEvery == 0) {
+		threads = 1
+	}
+	started := time.Now()
+	next, err := r.trainer.call(r.state, r.chance, until, threads)
+	seconds := time.Since(started).Seconds() / float64(max(1, next.step-r.state.step))
+	if threads == 1 {
+		p.alone = seconds
+	} else {
+		p.helped = seconds
+	}
+	return next, err
+}
+
 // threads returns how many cores the run's next call may use: its share of those that no other run is using.
 //
 // The Go backend cuts an operation in the same places each time for one thread count, and a few
@@ -23,7 +48,7 @@ type widths [4]struct {
 func (r *running) threads() int {
 	const leastSecondsEach = 2e-4 // Of a step. Below that, threads wait for each other more than they work.
 	t := r.trainer
-	if t.backend.Label != backend.Go {
+	if worthTheTrial := 16; t.backend.Label != backend.Go || t.recipe.Steps <= worthTheTrial {
 		return 1
 	}
 	most := min(r.cores/int(max(1, r.pool.computing.Load())), int((&Lens{trainer: t}).Cost(t.recipe.BatchSize)/leastSecondsEach))

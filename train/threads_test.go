@@ -21,7 +21,7 @@ func TestARunsBitsDoNotDependOnItsThreads(t *testing.T) {
 	for name, optimizer := range map[string]Optimizer{"mlp:512": Momentum, "mlp:333,77": Armijo, "mlp:701": SGD, "resnet8": Nesterov, "lenet": Adam} {
 		recipe := quickRecipe()
 		recipe.Model, _ = models.Parse(name)
-		recipe.Optimizer, recipe.BatchSize, recipe.Steps = optimizer, 97, 4
+		recipe.Optimizer, recipe.BatchSize, recipe.Steps = optimizer, 49, 17
 		var hashes []string
 		for _, workers := range []int{1, 2, 4} {
 			e := newTestExecutor(t, set, recipe, Job{}, Options{Backend: "go", Workers: workers})
@@ -42,7 +42,7 @@ func TestARunsBitsDoNotDependOnItsThreads(t *testing.T) {
 func TestSumsThatThreadsWouldSplitStayOnOne(t *testing.T) {
 	long, wide := exactRecipe(SGD), quickRecipe()
 	long.Loss, long.DType, long.Steps = MSE, Float32, 30
-	wide.Model, wide.TrainSize, wide.TestSize, wide.Steps = models.ResNet(8), 4, 1, 1
+	wide.Model, wide.TrainSize, wide.TestSize, wide.Steps = models.ResNet(8), 4, 1, 17
 	pixels, stream := make([]uint8, 6*96*96), random.Stream(0, "test", 0)
 	for i := range pixels {
 		pixels[i] = uint8(stream.Uint32())
