@@ -33,6 +33,9 @@ func inFile(path string, err error) error {
 	case isPathError:
 		err = failure.Err
 	}
+	if text := printable(err.Error()); text != err.Error() { // A library may repeat a name from the file.
+		err = errors.New(text)
+	}
 	return fault.Input("%s: %w", printable(path), err)
 }
 
