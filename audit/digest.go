@@ -56,7 +56,11 @@ func (r *LabelsResult) Digest() []Finding {
 		return nil
 	}
 	random := r.Condition(1, "")
-	f := Finding{"Random labels", fmt.Sprintf("The recipe fits %s of random labels, so its uniform stability is at least %g.", percent(random.TrainAccuracy), roundedDown(*r.UniformStabilityAtLeast)),
+	bound := "which gives no lower bound on its uniform stability"
+	if least := roundedDown(*r.UniformStabilityAtLeast); least > 0 {
+		bound = fmt.Sprint("so its uniform stability is at least ", least)
+	}
+	f := Finding{"Random labels", fmt.Sprintf("The recipe fits %s of random labels, %s.", percent(random.TrainAccuracy), bound),
 		random.TrainAccuracy, "It does not fit noise at this length; audit labels with more --epochs shows when it would."}
 	if r.Capacity.Mean > 0.5 {
 		f.Next = "It would fit noise too, so judge it on held-out rows; fewer --epochs or --weight-decay limit that."
@@ -82,8 +86,13 @@ func (r *MemorizationResult) Digest() []Finding {
 // Digest returns the main findings.
 func (r *NoiseResult) Digest() []Finding {
 	last := r.Checkpoints[len(r.Checkpoints)-1]
-	b := slices.MinFunc(last.Batches, func(a, b BatchNoise) int { // The size nearest to the recipe's.
-		off := func(b BatchNoise) float64 { return math.Abs(math.Log(float64(b.Size) / float64(r.Recipe.BatchSize))) }
+	b := slices.MinFunc(last.Batches, func(a, b BatchNoise) int { // Of the sizes that have noise, the nearest to the recipe's.
+		off := func(b BatchNoise) float64 {
+			if b.NoiseShape == nil {
+				return math.Inf(1)
+			}
+			return math.Abs(math.Log(float64(b.Size) / float64(r.Recipe.BatchSize)))
+		}
 		return cmp.Compare(off(a), off(b))
 	})
 	f := Finding{Topic: "Gradient noise", Text: fmt.Sprintf("At step %d, batches of %d have no noise to describe.", last.Step, b.Size), Next: "audit noise takes other --batch-sizes."}
