@@ -54,7 +54,7 @@ func (l loader) openParquet(file entry) (p *parquetFile, err error) {
 		return nil, err
 	}
 	return p, guarded(func() (err error) {
-		if p.file, err = parquet.OpenFile(p.content, p.content.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true)); err != nil {
+		if p.file, err = parquet.OpenFile(p.content, p.content.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), boundedCodecs); err != nil {
 			return err
 		}
 		if err := p.checkClaims(l.memory); err != nil {
@@ -72,7 +72,6 @@ func (l loader) openParquet(file entry) (p *parquetFile, err error) {
 
 // checkClaims compares each page's header with the file's totals, as the library allocates what a page claims.
 func (p *parquetFile) checkClaims(memory *budget) error {
-	errClaim := errors.New("a header claims more than the file holds")
 	var rows int64
 	for _, group := range p.file.Metadata().RowGroups {
 		if rows += group.NumRows; group.NumRows < 0 || rows > maxValues {
