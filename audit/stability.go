@@ -145,6 +145,7 @@ func onOneSet(ctx context.Context, set *data.Set, recipe train.Recipe, plan Stab
 	if err != nil {
 		return nil, err
 	}
+	outputs := set.Outputs() // The set itself can be freed once its rows are on the device.
 	job := train.Job{Kind: stabilityKind, Coupled: true, Neighbors: plan.Neighbors, Swapping: plan.Swapping, Observer: pathObserver(recipe)}
 	executor, err := train.NewExecutor(ctx, set, recipe, job, options)
 	if err != nil {
@@ -163,7 +164,7 @@ func onOneSet(ctx context.Context, set *data.Set, recipe train.Recipe, plan Stab
 	if err != nil {
 		return nil, err
 	}
-	theory, err := newTheory(ctx, executor, runs, set.Outputs())
+	theory, err := newTheory(ctx, executor, runs, outputs)
 	if err != nil {
 		return nil, err
 	}

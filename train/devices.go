@@ -102,6 +102,7 @@ func (t *trainer) numerics(ctx context.Context) (string, error) {
 	if err == nil {
 		s, err = t.advance(ctx, s, t.chanceOf(base), min(2, t.stepper.capacity))
 	}
+	t.firstSteps = s
 	return hashWeights(s.variables), err
 }
 

@@ -1,6 +1,8 @@
 package train
 
 import (
+	"runtime"
+
 	"github.com/pbnjay/memory"
 
 	"github.com/ballast/ballast/data"
@@ -9,6 +11,9 @@ import (
 )
 
 const gigabyte = 1e9
+
+// This is never touched, so it takes no memory. Without it a small job's heap is so small that the collector runs all the time.
+var headroom = make([]byte, 32<<20)
 
 func (t *trainer) weightBytes() float64 {
 	return float64(t.network.parameterCount()) * float64(graphTypes[t.recipe.DType].Size())
@@ -26,6 +31,7 @@ func (t *trainer) bytesPerRun() float64 {
 // which not even one stack fits: an allocation that fails would kill the process.
 // A GPU reports its own lack of memory as an error.
 func (e *Executor) workersThatFit(set *data.Set, device *backend.Backend, wanted int) (int, error) {
+	runtime.KeepAlive(headroom)
 	t := e.trainer
 	perRun, shared := t.bytesPerRun(), 2*t.weightBytes()*float64(len(e.snapshots))
 	if device.IsGPU {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/gomlx/gomlx/core/graph"
 
-	"github.com/ballast/ballast/internal/factored"
 	"github.com/ballast/ballast/internal/tensor"
 )
 
@@ -132,12 +131,9 @@ type OptimizerReport struct {
 	Choice     *Choice     `json:"choice,omitempty"`
 }
 
-// gradientUse says whether dense layers' gradients can stay factored.
-func (r Recipe) gradientUse() factored.Use {
-	if r.Noise != (Noise{}) || r.Perturb > 0 {
-		return factored.None
-	}
-	return map[Optimizer]factored.Use{SGD: factored.Step, Armijo: factored.Search, Goldstein: factored.Search, ArmijoPolyak: factored.Search}[r.Optimizer]
+// onlySearches reports whether all that the recipe does with a gradient is to search along it.
+func (r Recipe) onlySearches() bool {
+	return slices.Contains([]Optimizer{Armijo, Goldstein, ArmijoPolyak}, r.Optimizer) && r.WeightDecay == 0 && r.Noise == (Noise{}) && r.Perturb == 0
 }
 
 // stagesOf lists a resolved recipe's stages in the order that they act.

@@ -17,9 +17,7 @@ type pool struct {
 	machine *semaphore.Weighted
 	// computing counts the runs that are under way and not waiting for another.
 	computing atomic.Int64
-	// headroom is never read. Without it a small job's heap is so small that the collector runs all the time.
-	headroom []byte
-	vetted   map[string]bool // Custom recipes that have passed. The turn guards it.
+	vetted    map[string]bool // Custom recipes that have passed. The turn guards it.
 }
 
 const wholeMachine = 1 << 40
@@ -29,7 +27,7 @@ func (o Options) pool() *pool {
 	if o.in != nil {
 		return o.in.study.pool
 	}
-	return &pool{turn: semaphore.NewWeighted(1), machine: semaphore.NewWeighted(wholeMachine), headroom: make([]byte, 32<<20), vetted: map[string]bool{}}
+	return &pool{turn: semaphore.NewWeighted(1), machine: semaphore.NewWeighted(wholeMachine), vetted: map[string]bool{}}
 }
 
 func (p *pool) countIn() (undo func()) {

@@ -80,7 +80,9 @@ func (t *trainer) newStepper(stack int) *stepper {
 	}
 	s := &stepper{capacity: t.stepsPerCall(stack), layout: t.startAt(unfilled)}
 	s.stacker = &stacker{size: stack, examples: t.train.buffers, program: t.backend.NewProgram("steps", func(g *graph.Graph) []*graph.Node {
-		defer factored.Track(g, t.recipe.gradientUse())()
+		if t.recipe.onlySearches() {
+			defer factored.Track(g)()
+		}
 		examples := parameters(g, 1, t.train.tensors...)
 		count := parameters(g, stack, tensor.Scalar[int32](0))[0]
 		lists := parameters(g, stack, t.draw(chance{order: t.order(0)}, 0, 0, s.capacity)...)

@@ -25,9 +25,12 @@ type pace struct {
 
 // call is trainer.call on the idle cores, for as long as they help: when another program has them, threads only wait for each other.
 func (r *running) call(until int) (state, error) {
-	const tryOtherEvery = 32
+	if t := r.trainer; r.record.Run == (Run{Seed: t.recipe.Seed, Change: Base}) && r.state.step < t.firstSteps.step && t.firstSteps.step <= until {
+		return t.firstSteps, nil
+	}
 	p, threads := &r.pace, r.threads()
-	if p.calls++; (p.helped > p.alone) != (p.calls%tryOtherEvery == 0) {
+	// Now and then it tries the slower way again: sooner if that is with help, which is seldom slower.
+	if p.calls++; p.helped <= p.alone && p.calls%32 == 0 || p.alone > 0 && p.helped > p.alone && p.calls%4 != 0 || p.alone == 0 && p.calls == 4 {
 		threads = 1
 	}
 	started := time.Now()

@@ -66,7 +66,7 @@ func TestFactoredGradientsMatchPlainOnes(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		recipe := quickRecipe()
 		recipe.Model, recipe.DType = models.MLP(rapid.SliceOfN(rapid.IntRange(1, 40), 1, 2).Draw(rt, "widths")...), Float64
-		recipe.Optimizer = rapid.SampledFrom([]Optimizer{SGD, Armijo, Goldstein, ArmijoPolyak}).Draw(rt, "optimizer")
+		recipe.Optimizer = rapid.SampledFrom([]Optimizer{Armijo, Goldstein, ArmijoPolyak}).Draw(rt, "optimizer")
 		recipe.BatchSize, recipe.Dropout = rapid.IntRange(1, 24).Draw(rt, "batch"), rapid.SampledFrom([]float64{0, 0.3}).Draw(rt, "dropout")
 		recipe.TrainSize, recipe.TestSize, recipe.Crop, recipe.LearningRate = 50, 1, 12, 0.1
 		factored := baseStepwise(t, set, recipe, "go").to(3)

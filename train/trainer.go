@@ -27,6 +27,7 @@ type trainer struct {
 	trueLabels  []int32 // The training file's, before any label noise.
 	train, test *residentExamples
 	noisyTest   *residentExamples // Nil without label noise.
+	firstSteps  state             // Where the probe of the numerics left the first seed's base run.
 	stepper     *stepper
 }
 

@@ -1,12 +1,11 @@
-// Package factored keeps a dense layer's weight gradient as the product δᵀX that it is, so that an
-// optimizer written for plain tensors makes fewer passes over the weights:
+// Package factored keeps the first dense layer's weight gradient as the product δᵀX that it is, so that
+// a line search written for plain tensors can try that layer without touching its weights:
 //
-//	W + s·δᵀX    = W + (sδ)ᵀX
-//	X(W + sδᵀX)ᵀ = XWᵀ + s(XXᵀ)δ
 //	‖δᵀX‖²       = Σ δ∘(XXᵀ)δ
+//	X(W + sδᵀX)ᵀ = XWᵀ + s(XXᵀ)δ
+//	W + s·δᵀX    = W + (sδ)ᵀX
 //
-// The last two let a line search try the first layer without touching its weights. Whatever a
-// graph then does not read is not computed.
+// Whatever the graph then does not read is not computed.
 package factored
 
 import (
@@ -15,19 +14,8 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 )
 
-// Use says what an optimizer does with the gradient. It must do nothing else, or the product is computed twice.
-type Use int
-
-// The uses.
-const (
-	None   Use = iota
-	Step       // It adds a multiple to the weights, once.
-	Search     // It also takes the norm, and tries several multiples on the same batch.
-)
-
 // tracker follows the values of one graph while it is built.
 type tracker struct {
-	use       Use
 	input     *graph.Node
 	gradients map[*graph.Node]*gradient
 	moved     map[*graph.Node]move
@@ -35,7 +23,7 @@ type tracker struct {
 
 type gradient struct {
 	x, weight, output, delta *graph.Node
-	alongOutput              *graph.Node // (XXᵀ)δ, in a search.
+	alongOutput              *graph.Node // (XXᵀ)δ
 }
 
 // move is weight + scale·gradient.
@@ -46,9 +34,9 @@ type move struct {
 
 var trackers sync.Map // By graph.
 
-// Track applies the rules to a graph until done is called.
-func Track(g *graph.Graph, use Use) (done func()) {
-	trackers.Store(g, &tracker{use: use, gradients: map[*graph.Node]*gradient{}, moved: map[*graph.Node]move{}})
+// Track applies the rules to a graph until done is called. It pays only if the graph does nothing else with the gradient.
+func Track(g *graph.Graph) (done func()) {
+	trackers.Store(g, &tracker{gradients: map[*graph.Node]*gradient{}, moved: map[*graph.Node]move{}})
 	return func() { trackers.Delete(g) }
 }
 
@@ -78,11 +66,8 @@ func weightGradient(delta, x *graph.Node) *graph.Node {
 func Gradient(x, weight, output, delta *graph.Node) *graph.Node {
 	product, t := weightGradient(delta, x), trackerOf(x)
 	batch, inputs, outputs := x.Shape().Dim(0), x.Shape().Dim(1), delta.Shape().Dim(1)
-	switch g := (&gradient{x: x, weight: weight, output: output, delta: delta}); {
-	case t.use == Step && batch < inputs:
-		t.gradients[product] = g
-	case t.use == Search && unshaped(x) == t.input && batch*(inputs+outputs) < inputs*outputs:
-		g.alongOutput, t.gradients[product] = graph.Einsum("bc,co->bo", graph.Einsum("bi,ci->bc", x, x), delta), g
+	if unshaped(x) == t.input && batch*(inputs+outputs) < inputs*outputs {
+		t.gradients[product] = &gradient{x, weight, output, delta, graph.Einsum("bc,co->bo", graph.Einsum("bi,ci->bc", x, x), delta)}
 	}
 	return product
 }
@@ -101,7 +86,7 @@ func Moved(weight, scale, direction *graph.Node) *graph.Node {
 
 // Product returns XWᵀ.
 func Product(x, weight *graph.Node) *graph.Node {
-	if m := trackerOf(x).moved[weight]; m.gradient != nil && m.alongOutput != nil && unshaped(x) == unshaped(m.x) {
+	if m := trackerOf(x).moved[weight]; m.gradient != nil && unshaped(x) == unshaped(m.x) {
 		return graph.Add(m.output, graph.Mul(m.alongOutput, m.scale))
 	}
 	return graph.Einsum("bi,oi->bo", x, weight)
@@ -109,7 +94,7 @@ func Product(x, weight *graph.Node) *graph.Node {
 
 // Factors returns two values whose inner product is that of a and b.
 func Factors(a, b *graph.Node) (_, _ *graph.Node) {
-	if g := trackerOf(a).gradients[a]; g != nil && a == b && g.alongOutput != nil {
+	if g := trackerOf(a).gradients[a]; g != nil && a == b {
 		return g.delta, g.alongOutput
 	}
 	return a, b
