@@ -50,13 +50,14 @@ for part, rows in ("train", 25000), ("t10k", 5000):
     open(f"{sys.argv[1]}/{part}-labels-idx1-ubyte", "wb").write(struct.pack(">2I", 0x801, rows) + ((x - 127.5) @ teacher).argmax(1).astype(np.uint8).tobytes())
 """
 PEAK = """
-import time, numpy as np
-a = np.ones((4096, 4096), np.float32)
-def once():
+import os, time
+os.environ["JAX_PLATFORMS"] = "cpu"
+import jax, torch
+def once(a):
     start = time.perf_counter()
-    a @ a
+    float((a @ a)[0, 0])
     return 2 * 4096**3 / (time.perf_counter() - start)
-print(max(once() for _ in range(5)))
+print(max(once(a) for a in (torch.ones(4096, 4096), jax.numpy.ones((4096, 4096))) for _ in range(5)))
 """
 
 
