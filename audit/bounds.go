@@ -54,7 +54,7 @@ type quantity struct {
 func (q quantity) bound(name, failing string, value func() float64, constants ...Constant) Bound {
 	b := Bound{Name: name, On: q.name, Status: NotApplicable, Reason: failing, Constants: []Constant{}}
 	for _, c := range constants {
-		b.Reason = cmp.Or(b.Reason, because(notFinite(c.Value), c.Name+" could not be measured"))
+		b.Reason = cmp.Or(b.Reason, because(stats.NotFinite(c.Value), c.Name+" could not be measured"))
 	}
 	if b.Reason != "" {
 		return b

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/ballast/ballast/internal/stats"
 	"github.com/ballast/ballast/train"
 )
 
@@ -78,7 +79,7 @@ func pathObserver(recipe train.Recipe) *train.Observer {
 	return &train.Observer{
 		At: func(r train.Recipe) ([]int, error) {
 			if needsConstants {
-				return evenSteps(r.Steps, 2), nil
+				return stats.EvenSteps(r.Steps, 2), nil
 			}
 			return []int{r.Steps}, nil
 		},

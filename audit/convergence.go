@@ -8,6 +8,7 @@ import (
 
 	"github.com/ballast/ballast/data"
 	"github.com/ballast/ballast/internal/fault"
+	"github.com/ballast/ballast/internal/stats"
 	"github.com/ballast/ballast/train"
 )
 
@@ -47,7 +48,7 @@ func (p ConvergencePlan) steps(recipe train.Recipe) ([]int, error) {
 		epochs := float64(recipe.Steps) * float64(recipe.BatchSize) / float64(recipe.TrainSize)
 		count = affordable(2*epochs, mostRestarts, 1, maxCheckpoints/mostRestarts) * mostRestarts
 	}
-	return evenSteps(recipe.Steps, count), nil
+	return stats.EvenSteps(recipe.Steps, count), nil
 }
 
 // Convergence trains the recipe under many seeds, and asks how bad the unlucky runs are.

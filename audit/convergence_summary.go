@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ballast/ballast/internal/stats"
 	"github.com/ballast/ballast/internal/tails"
 	"github.com/ballast/ballast/train"
 )
@@ -24,7 +25,7 @@ func (d descent) smallestBy(checkpoint int) (smallest float64, at int) {
 }
 
 func (d descent) lossAt(checkpoint int) float64 {
-	if checkpoint >= len(d) || notFinite(d[checkpoint].Loss) {
+	if checkpoint >= len(d) || stats.NotFinite(d[checkpoint].Loss) {
 		return math.Inf(1)
 	}
 	return d[checkpoint].Loss
@@ -99,7 +100,7 @@ func (r *ConvergenceResult) tail(descents []descent, deltas []float64, by func(d
 	t := Tail{Quantiles: []Quantile{}, Exponent: tails.QuantileGrowth(values, "seeds")}
 	t.Growth, t.Slope = growthOf(t.Exponent), tails.QuantileSlope(values, 4/float64(len(values)), 0.2, "seeds")
 	if allFinite(values) {
-		t.Mean = skewedMean(values, "seeds")
+		t.Mean = stats.Skewed("seeds", values, stats.NonNegative)
 	}
 	for _, delta := range deltas {
 		q := Quantile{Delta: delta, Value: tails.Quantile(values, delta, "seeds"), BestOf: []Restart{}}

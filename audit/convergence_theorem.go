@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/ballast/ballast/internal/stats"
 	"github.com/ballast/ballast/internal/tails"
 	"github.com/ballast/ballast/train"
 )
@@ -15,7 +16,7 @@ func fitTheorem(recipe train.Recipe, descents []descent) *Theorem {
 	for _, d := range descents {
 		t.InitialGap = max(t.InitialGap, d[0].Value)
 		for _, s := range d {
-			if !notFinite(s.SquaredNorm) {
+			if !stats.NotFinite(s.SquaredNorm) {
 				t.Lipschitz = max(t.Lipschitz, math.Sqrt(s.SquaredNorm))
 			}
 			if s.smoothness != nil {
@@ -27,7 +28,7 @@ func fitTheorem(recipe train.Recipe, descents []descent) *Theorem {
 	for _, lengths := range noises {
 		t.NoiseSize = max(t.NoiseSize, tails.WeibullScale(lengths, t.Theta))
 	}
-	if t.Smoothness == 0 || notFinite(t.InitialGap+t.NoiseSize) {
+	if t.Smoothness == 0 || stats.NotFinite(t.InitialGap+t.NoiseSize) {
 		return nil
 	}
 	t.Rate = min(cmp.Or(recipe.LearningRate, math.Inf(1)), 1/t.Smoothness)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ballast/ballast/data"
 	"github.com/ballast/ballast/internal/fault"
+	"github.com/ballast/ballast/internal/stats"
 	"github.com/ballast/ballast/internal/tails"
 	"github.com/ballast/ballast/train"
 )
@@ -70,7 +71,7 @@ func (p NoisePlan) steps(recipe train.Recipe) ([]int, error) {
 	case p.Checkpoints == 1:
 		return []int{recipe.Steps}, nil
 	}
-	return evenSteps(recipe.Steps, p.Checkpoints-1), nil
+	return stats.EvenSteps(recipe.Steps, p.Checkpoints-1), nil
 }
 
 // sizesFor turns sizes above the training set's into the full batch.

@@ -61,7 +61,7 @@ func (s noiseSample) checkpoint(step int, sizes []int) NoiseCheckpoint {
 		Examples: len(s.moments.SquaredNorms), Smoothness: s.smoothness,
 	}
 	if c.NoiseScale = quotient(c.TraceCovariance, c.GradientNormSquared); len(s.moments.Deviations) > 1 {
-		c.TraceEstimate = skewedMean(s.moments.Deviations, "examples")
+		c.TraceEstimate = stats.Skewed("examples", s.moments.Deviations, stats.NonNegative)
 	}
 	if len(s.inTraining) > 0 {
 		c.InTraining = &InTraining{s.inTraining[0], s.inTraining[1]}
@@ -73,7 +73,7 @@ func (s noiseSample) checkpoint(step int, sizes []int) NoiseCheckpoint {
 	c.Smoothness.LargestBatch = slices.Max(s.batchSmoothness)
 	for i, b := range s.batches {
 		noise := BatchNoise{
-			Size: sizes[i], Draws: len(b.Lengths), Variance: skewedMean(b.Variances, "pairs of batches"),
+			Size: sizes[i], Draws: len(b.Lengths), Variance: stats.Skewed("pairs of batches", b.Variances, stats.NonNegative),
 			NoiseShape: tails.Describe(b.Projections, "batches"),
 		}
 		if noise.NoiseShape != nil {

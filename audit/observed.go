@@ -31,15 +31,6 @@ func networkOn(ctx context.Context, set *data.Set, options train.Options) proble
 	}
 }
 
-// evenSteps cuts a run into so many parts, and returns their ends after step 0.
-func evenSteps(steps, parts int) []int {
-	ends := []int{0}
-	for i := 1; i <= parts; i++ {
-		ends = append(ends, (i*steps+parts-1)/parts)
-	}
-	return ends
-}
-
 // measurements are lists of numbers, laid out for a run's record: each after its length.
 type measurements []float64
 
@@ -54,18 +45,11 @@ func (m *measurements) next() []float64 {
 	return values
 }
 
-func notFinite(value float64) bool { return math.IsNaN(value) || math.IsInf(value, 0) }
-
-func allFinite(values []float64) bool { return !slices.ContainsFunc(values, notFinite) }
-
-// skewedMean estimates the mean of independent values that are not negative.
-func skewedMean(values []float64, over string) *Estimate {
-	return stats.Crossed(stats.Table{values}, stats.NonNegative, over)
-}
+func allFinite(values []float64) bool { return !slices.ContainsFunc(values, stats.NotFinite) }
 
 // quotient is nil where it is not finite.
 func quotient(above, below float64) *float64 {
-	if notFinite(above / below) {
+	if stats.NotFinite(above / below) {
 		return nil
 	}
 	return new(above / below)

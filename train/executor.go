@@ -12,6 +12,7 @@ import (
 	"github.com/ballast/ballast/data"
 	"github.com/ballast/ballast/internal/fault"
 	"github.com/ballast/ballast/internal/runfolder"
+	"github.com/ballast/ballast/internal/stats"
 )
 
 // Options say where runs are done and kept. Only Backend and Stack change a result, and only in its last bits.
@@ -74,11 +75,7 @@ func NewExecutor(ctx context.Context, set *data.Set, recipe Recipe, job Job, opt
 		return nil, err
 	}
 	if job.Coupled {
-		e.snapshots = nil
-		for i := range snapshotsAlongTheWay + 1 {
-			e.snapshots = append(e.snapshots, (i*t.recipe.Steps+snapshotsAlongTheWay-1)/snapshotsAlongTheWay)
-		}
-		e.snapshots = slices.Compact(e.snapshots)
+		e.snapshots = slices.Compact(stats.EvenSteps(t.recipe.Steps, snapshotsAlongTheWay))
 	}
 	if err := e.takeTurn(ctx); err != nil {
 		return nil, err
