@@ -2,8 +2,16 @@ package models
 
 import (
 	"math"
+	"slices"
+	"sync"
 
+	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/ml/layers/activation"
+
+	"github.com/ballast/ballast/internal/backend"
+	"github.com/ballast/ballast/internal/handgrad"
+	"github.com/ballast/ballast/internal/tensor"
 )
 
 // Activation is the function after each hidden layer. All but ReLU are smooth.
@@ -23,7 +31,7 @@ func (net layers) activate(x *graph.Node) *graph.Node {
 		return graph.Mul(graph.MulScalar(x, 0.5), graph.OnePlus(graph.Erf(graph.DivScalar(x, math.Sqrt2))))
 	case Softplus:
 		value := graph.Add(relu(x), graph.Log1p(graph.Exp(graph.Neg(graph.Abs(x)))))
-		return withGradient(value, []*graph.Node{x}, func(delta *graph.Node) []*graph.Node {
+		return handgrad.With(value, []*graph.Node{x}, func(delta *graph.Node) []*graph.Node {
 			return []*graph.Node{graph.Mul(delta, graph.Sigmoid(x))}
 		})
 	case Tanh:
@@ -33,11 +41,35 @@ func (net layers) activate(x *graph.Node) *graph.Node {
 	}
 }
 
-// relu keeps NaN and has slope 0 at 0 on every backend, which GoMLX's own does not.
+// relu keeps NaN and has slope 0 at 0 on every backend, which GoMLX's own need not.
 func relu(x *graph.Node) *graph.Node {
+	if backend.OnGo(x) && x.DType() == dtypes.Float32 && fusedReLUKeepsNaN() {
+		return activation.Relu(x)
+	}
+	return plainReLU(x)
+}
+
+// fusedReLUKeepsNaN tries the Go backend's kernel, as that depends on the order in which the compiler
+// gave a vector maximum its operands. Numbers have the same bits either way.
+var fusedReLUKeepsNaN = sync.OnceValue(func() bool {
+	const wholeVectorsAndATail = 131
+	host, err := backend.Host()
+	if err != nil {
+		return false
+	}
+	nans := tensor.Of(slices.Repeat([]float32{float32(math.NaN())}, wholeVectorsAndATail))
+	program := host.NewProgram("relu", func(g *graph.Graph) []*graph.Node {
+		return []*graph.Node{activation.Relu(graph.Parameter(g, "x", nans.Shape))}
+	})
+	defer program.Free()
+	results, err := program.Run(nil, nans)
+	return err == nil && !slices.ContainsFunc(results[0].Floats(), func(y float64) bool { return !math.IsNaN(y) })
+})
+
+func plainReLU(x *graph.Node) *graph.Node {
 	zero := graph.ScalarZero(x.Graph(), x.DType())
 	off := graph.LessOrEqual(x, zero)
-	return withFasterGradient(graph.Where(off, zero, x), []*graph.Node{x}, func(delta *graph.Node) []*graph.Node {
+	return handgrad.IfFaster(graph.Where(off, zero, x), []*graph.Node{x}, func(delta *graph.Node) []*graph.Node {
 		return []*graph.Node{graph.Where(off, zero, delta)}
 	})
 }

@@ -3,7 +3,9 @@ package models
 import (
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/ballast/ballast/internal/backend"
 	"github.com/ballast/ballast/internal/fault"
+	"github.com/ballast/ballast/internal/handgrad"
 )
 
 const (
@@ -47,7 +49,7 @@ func (net layers) batchNorm(x *graph.Node, scaled bool) *graph.Node {
 	runningMean.SetNodeValue(blend(runningMean.NodeValue(g), mean))
 	runningVariance.SetNodeValue(blend(runningVariance.NodeValue(g), graph.MulScalar(variance, count/(count-1))))
 
-	return withFasterGradient(c.add(c.mul(centred, gain), shift), []*graph.Node{x, scale, shift}, func(delta *graph.Node) []*graph.Node {
+	return handgrad.IfFaster(c.add(c.mul(centred, gain), shift), []*graph.Node{x, scale, shift}, func(delta *graph.Node) []*graph.Node {
 		// With x̂ = centred·inverse: ∂x = gain·(δ − mean δ − x̂·mean(δx̂)).
 		ofShift, ofScale := c.sum(delta), graph.Mul(c.sum(graph.Mul(delta, centred)), inverse)
 		along := c.mul(centred, graph.DivScalar(graph.Mul(ofScale, inverse), -count))
@@ -62,7 +64,7 @@ type channelwise struct{ pixelsPerRow, channels int }
 func newChannelwise(x *graph.Node) channelwise {
 	const rowLength = 256
 	c := channelwise{1, x.Shape().Dim(channelAxis)}
-	for onGoBackend(x) && c.pixelsPerRow*c.channels < rowLength && x.Shape().Size()%(2*c.pixelsPerRow*c.channels) == 0 {
+	for backend.OnGo(x) && c.pixelsPerRow*c.channels < rowLength && x.Shape().Size()%(2*c.pixelsPerRow*c.channels) == 0 {
 		c.pixelsPerRow *= 2
 	}
 	return c

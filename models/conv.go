@@ -3,6 +3,9 @@ package models
 import (
 	"github.com/gomlx/compute"
 	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/ballast/ballast/internal/backend"
+	"github.com/ballast/ballast/internal/handgrad"
 )
 
 // conv is torch.nn.Conv2d. Its gradients are written by hand: GoMLX's are wrong for even-sized
@@ -22,7 +25,7 @@ func (net layers) conv(x *graph.Node, filters int, w window, bias bool) *graph.N
 func convolve(x, kernel *graph.Node, w window) *graph.Node {
 	sides := [2]int{w.pad, w.pad}
 	y := slide(x, kernel, w.stride, [2][2]int{sides, sides})
-	return withGradient(y, []*graph.Node{x, kernel}, func(delta *graph.Node) []*graph.Node {
+	return handgrad.With(y, []*graph.Node{x, kernel}, func(delta *graph.Node) []*graph.Node {
 		return []*graph.Node{inputGradient(x, kernel, delta, w), kernelGradient(x, delta, w)}
 	})
 }
@@ -32,7 +35,7 @@ func convolve(x, kernel *graph.Node, w window) *graph.Node {
 func pixelsAtOnce(x *graph.Node, filters, outputWidth int) int {
 	const kernelChannels = 32
 	pixels := 1
-	for onGoBackend(x) && 2*pixels*filters <= kernelChannels && outputWidth%(2*pixels) == 0 {
+	for backend.OnGo(x) && 2*pixels*filters <= kernelChannels && outputWidth%(2*pixels) == 0 {
 		pixels *= 2
 	}
 	return pixels
@@ -97,7 +100,7 @@ func kernelGradient(x, delta *graph.Node, w window) *graph.Node {
 
 	const chunkValues, minChunkPixels = 1 << 17, 1024
 	images := max(1, chunkValues*batch/(x.Shape().Size()+delta.Shape().Size()), minChunkPixels/(height*width))
-	if !onGoBackend(x) {
+	if !backend.OnGo(x) {
 		images = batch
 	}
 	var wide *graph.Node

@@ -10,6 +10,7 @@ import (
 	"github.com/gomlx/gomlx/ml/model"
 
 	"github.com/ballast/ballast/internal/factored"
+	"github.com/ballast/ballast/internal/handgrad"
 )
 
 // layers adds layers under one scope of a model.
@@ -59,7 +60,7 @@ func matrixProduct(x, weight *graph.Node) *graph.Node {
 		return graph.Einsum("sbi,soi->sbo", x, weight)
 	}
 	y := factored.Product(x, weight)
-	return withFasterGradient(y, []*graph.Node{x, weight}, func(delta *graph.Node) []*graph.Node {
+	return handgrad.IfFaster(y, []*graph.Node{x, weight}, func(delta *graph.Node) []*graph.Node {
 		return []*graph.Node{graph.Einsum("bo,oi->bi", delta, weight), factored.Gradient(x, weight, y, delta)}
 	})
 }

@@ -21,7 +21,7 @@ func (x nodes) plus(scale *graph.Node, y nodes) nodes {
 	sum := make(nodes, len(x))
 	for i := range x {
 		if sum[i] = factored.Moved(x[i], scale, y[i]); sum[i] == nil {
-			sum[i] = graph.Add(x[i], scaled(y[i], scale))
+			sum[i] = factored.Add(x[i], scaled(y[i], scale))
 		}
 	}
 	return sum

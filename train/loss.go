@@ -5,6 +5,8 @@ import (
 
 	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/ballast/ballast/internal/handgrad"
 )
 
 // Loss is what training minimises.
@@ -25,13 +27,18 @@ func (l Loss) perExample(outputs, targets *graph.Node) *graph.Node {
 	return crossEntropy(outputs, targets)
 }
 
-// crossEntropy is log(1 + Σ exp(zⱼ − z_y)) over the wrong classes j. Unlike −log softmax, it keeps
-// its digits when it is tiny, so a line search can still see it fall on a batch that is fitted.
+// crossEntropy is log Σ exp(sⱼ) − s_y, where s is the logits less their largest. It sums the wrong classes
+// apart, so unlike −log softmax it keeps its digits when it is tiny, and a line search can still see it fall on a batch that is fitted.
 func crossEntropy(logits, oneHot *graph.Node) *graph.Node {
-	margins := graph.Sub(logits, graph.InsertAxes(graph.ReduceSum(graph.Mul(logits, oneHot), 1), 1))
-	shift := graph.StopGradient(graph.ReduceMax(margins, 1))
-	wrong := graph.Mul(graph.Exp(graph.Sub(margins, graph.InsertAxes(shift, 1))), graph.OneMinus(oneHot))
-	return graph.Add(shift, graph.Log1p(graph.Add(graph.Expm1(graph.Neg(shift)), graph.ReduceSum(wrong, 1))))
+	column := func(x *graph.Node) *graph.Node { return graph.InsertAxes(x, 1) }
+	shifted := graph.Sub(logits, column(graph.StopGradient(graph.ReduceMax(logits, 1))))
+	right := graph.ReduceSum(graph.Mul(shifted, oneHot), 1)
+	wrong := graph.Mul(graph.Exp(shifted), graph.OneMinus(oneHot))
+	allWrong := graph.ReduceSum(wrong, 1)
+	totalLessOne := graph.Add(graph.Expm1(right), allWrong)
+	return handgrad.With(graph.Sub(graph.Log1p(totalLessOne), right), nodes{logits}, func(delta *graph.Node) []*graph.Node {
+		return nodes{graph.Mul(graph.Sub(wrong, graph.Mul(oneHot, column(allWrong))), column(graph.Div(delta, graph.OnePlus(totalLessOne))))}
+	})
 }
 
 // softmax turns logits into probabilities, in place.

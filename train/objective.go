@@ -7,6 +7,7 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/ballast/ballast/internal/factored"
+	"github.com/ballast/ballast/internal/handgrad"
 )
 
 // objective is all that an optimizer sees of the model and the data: f(w) + (λ/2)‖w‖² on one batch.
@@ -16,6 +17,8 @@ type objective struct {
 	loss        func(weights nodes) (loss *graph.Node, statistics nodes)
 	weightDecay float64
 	stacked     bool
+	// isCrossEntropy is set for the loss whose gradient never broadcasts its seed.
+	isCrossEntropy bool
 }
 
 // point is the objective at some weights.
@@ -28,7 +31,11 @@ type point struct {
 
 func (f objective) at(weights nodes) point {
 	loss, statistics := f.loss(weights)
-	p := point{weights, gradient(loss, weights), statistics, loss, f.penalized(loss, weights)}
+	differentiated := loss
+	if !f.isCrossEntropy {
+		differentiated = withUnknownSeed(loss)
+	}
+	p := point{weights, gradient(differentiated, weights), statistics, loss, f.penalized(loss, weights)}
 	p.gradient = f.decayed(p.gradient, weights)
 	return p
 }
@@ -41,13 +48,17 @@ func (f objective) decayed(gradient, weights nodes) nodes {
 	return gradient.plus(constant(weights[0], f.weightDecay), weights)
 }
 
-// gradient starts the backward pass from a 1 that the compiler cannot see to be constant.
-// The Go backend moves constant broadcasts out of a loop, and then crashes on what is left of them.
-func gradient(loss *graph.Node, weights nodes) nodes {
-	total := graph.IdentityWithCustomGradient(graph.ReduceAllSum(loss), func(total, one *graph.Node) *graph.Node {
+// gradient is that of the losses' sum.
+func gradient(losses *graph.Node, weights nodes) nodes {
+	return autodiff.Gradient(graph.ReduceAllSum(losses), weights...)
+}
+
+// withUnknownSeed sums the losses, and starts their backward pass from a 1 that the compiler cannot see to be constant.
+// The Go backend moves arithmetic on constant broadcasts out of a loop, and then crashes on what is left of it.
+func withUnknownSeed(losses *graph.Node) *graph.Node {
+	return graph.IdentityWithCustomGradient(graph.ReduceAllSum(losses), func(total, one *graph.Node) *graph.Node {
 		return graph.Where(graph.IsFinite(total), one, one)
 	})
-	return autodiff.Gradient(total, weights...)
 }
 
 func (f objective) valueAt(weights nodes) *graph.Node {
@@ -105,6 +116,14 @@ func (t *trainer) lossesOn(model boundNetwork, examples nodes, b batchChoice) fu
 	}
 }
 
+// batchMean's gradient is a product with a constant, where the automatic one would be a broadcast: see withUnknownSeed.
+func batchMean(losses *graph.Node) *graph.Node {
+	return handgrad.IfFaster(graph.ReduceMean(losses, -1), nodes{losses}, func(delta *graph.Node) []*graph.Node {
+		size := losses.Shape().Dim(-1)
+		return nodes{graph.Mul(delta, graph.ConstAsDType(delta.Graph(), delta.DType(), slices.Repeat([]float64{1 / float64(size)}, size)))}
+	})
+}
+
 // begin gives an update the objective on its batch, and the gradient at the variables.
 func (t *trainer) begin(u *update, model boundNetwork, examples, variables nodes) {
 	batch := batchChoice{rows: u.draws.of(drawnRows), views: u.draws.of(drawnViews), augment: t.recipe.Augment}
@@ -116,9 +135,9 @@ func (t *trainer) begin(u *update, model boundNetwork, examples, variables nodes
 		batch.dropoutKey = u.draws.key(dropoutKey)
 	}
 	lossesAt, parts := t.lossesOn(model, examples, batch), cut(variables, t.network.trained)
-	u.f = objective{weightDecay: t.recipe.WeightDecay, stacked: model.config.Stacked, loss: func(weights nodes) (*graph.Node, nodes) {
+	u.f = objective{weightDecay: t.recipe.WeightDecay, stacked: model.config.Stacked, isCrossEntropy: t.recipe.Loss == CrossEntropy, loss: func(weights nodes) (*graph.Node, nodes) {
 		losses, statistics := lossesAt(slices.Concat(weights, parts[1]))
-		return graph.ReduceMean(losses, -1), statistics
+		return batchMean(losses), statistics
 	}}
 	u.here = u.f.at(parts[0])
 	u.direction = u.here.gradient

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/ballast/ballast/internal/factored"
 	"github.com/ballast/ballast/internal/tensor"
 )
 
@@ -131,9 +132,17 @@ type OptimizerReport struct {
 	Choice     *Choice     `json:"choice,omitempty"`
 }
 
-// onlySearches reports whether all that the recipe does with a gradient is to search along it.
-func (r Recipe) onlySearches() bool {
-	return slices.Contains([]Optimizer{Armijo, Goldstein, ArmijoPolyak}, r.Optimizer) && r.WeightDecay == 0 && r.Noise == (Noise{}) && r.Perturb == 0
+// gradientUse says what the recipe does with a batch's gradient.
+func (r Recipe) gradientUse() factored.Use {
+	switch {
+	case r.WeightDecay != 0 || r.Noise != (Noise{}) || r.Perturb != 0:
+		return factored.Anything
+	case r.Optimizer == SGD:
+		return factored.OneStep
+	case r.Optimizer == Armijo || r.Optimizer == Goldstein || r.Optimizer == ArmijoPolyak:
+		return factored.Search
+	}
+	return factored.Anything
 }
 
 // stagesOf lists a resolved recipe's stages in the order that they act.

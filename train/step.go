@@ -80,9 +80,7 @@ func (t *trainer) newStepper(stack int) *stepper {
 	}
 	s := &stepper{capacity: t.stepsPerCall(stack), layout: t.startAt(unfilled)}
 	s.stacker = &stacker{size: stack, examples: t.train.buffers, program: t.backend.NewProgram("steps", func(g *graph.Graph) []*graph.Node {
-		if t.recipe.onlySearches() {
-			defer factored.Track(g)()
-		}
+		defer factored.Track(g, t.recipe.gradientUse())()
 		examples := parameters(g, 1, t.train.tensors...)
 		count := parameters(g, stack, tensor.Scalar[int32](0))[0]
 		lists := parameters(g, stack, t.draw(chance{order: t.order(0)}, 0, 0, s.capacity)...)
@@ -96,8 +94,11 @@ func (t *trainer) newStepper(stack int) *stepper {
 			return graph.LogicalAnd(graph.LessThan(at[0], count), watchIsCalm(at[len(at)-watchSize:]))
 		}
 		step := func(at nodes) nodes {
-			taken := at[0] // The runs that are still going have all taken the most.
-			u := &update{draws: stepDraws{lists, graph.ReduceAllMax(taken)}, idle: graph.LogicalNot(going(at))}
+			taken := at[0]
+			u := &update{draws: stepDraws{lists, taken}, idle: graph.LogicalNot(going(at))}
+			if stack > 1 { // The runs that are still going have all taken the most.
+				u.draws.index = graph.ReduceAllMax(taken)
+			}
 			return append(nodes{graph.OnePlus(taken)}, t.oneStep(u, model, examples, cut(at[1:], s.layout.lengths()...))...)
 		}
 		start := slices.Concat(nodes{filled(count, 0)}, model.inputs, others)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gomlx/compute"
 	"github.com/gomlx/compute/gobackend"
+	"github.com/gomlx/gomlx/core/graph"
 )
 
 // The backends' names.
@@ -33,6 +34,9 @@ type Backend struct {
 
 // IsGo reports whether a backend is GoMLX's Go backend.
 func IsGo(b compute.Backend) bool { return b.String() == gobackend.BackendName }
+
+// OnGo reports whether a value is computed by the Go backend.
+func OnGo(x *graph.Node) bool { return IsGo(x.Graph().Backend()) }
 
 // Host returns the Go backend.
 var Host = sync.OnceValues(func() (*Backend, error) {

@@ -40,7 +40,7 @@ func (p *Program) compilerFor(lane compute.Backend) func() (*graph.Graph, error)
 	if p.byLane[lane] == nil {
 		p.byLane[lane] = sync.OnceValues(func() (g *graph.Graph, err error) {
 			defer fault.Recover(&err)
-			g = graph.NewGraph(lane, p.name)
+			g = graph.NewGraph(leanIfGo(lane), p.name)
 			return g, g.Compile(p.build(g)...)
 		})
 	}

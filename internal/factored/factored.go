@@ -1,5 +1,5 @@
-// Package factored keeps the first dense layer's weight gradient as the product δᵀX that it is, so that
-// a line search written for plain tensors can try that layer without touching its weights:
+// Package factored keeps a dense layer's weight gradient as the product δᵀX that it is. An optimizer written
+// for plain tensors then steps in one pass over the weights, and tries the first layer without touching them:
 //
 //	‖δᵀX‖²       = Σ δ∘(XXᵀ)δ
 //	X(W + sδᵀX)ᵀ = XWᵀ + s(XXᵀ)δ
@@ -14,8 +14,19 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 )
 
+// Use is all that a graph does with its gradients. A rule that suits one use would repeat products in another.
+type Use int
+
+// The uses.
+const (
+	Anything Use = iota
+	OneStep      // It adds a multiple of each to its weights, once.
+	Search       // It takes their norm, and adds several multiples to the weights.
+)
+
 // tracker follows the values of one graph while it is built.
 type tracker struct {
+	use       Use
 	input     *graph.Node
 	gradients map[*graph.Node]*gradient
 	moved     map[*graph.Node]move
@@ -23,7 +34,7 @@ type tracker struct {
 
 type gradient struct {
 	x, weight, output, delta *graph.Node
-	alongOutput              *graph.Node // (XXᵀ)δ
+	alongOutput              *graph.Node // (XXᵀ)δ, in a search.
 }
 
 // move is weight + scale·gradient.
@@ -34,9 +45,9 @@ type move struct {
 
 var trackers sync.Map // By graph.
 
-// Track applies the rules to a graph until done is called. It pays only if the graph does nothing else with the gradient.
-func Track(g *graph.Graph) (done func()) {
-	trackers.Store(g, &tracker{gradients: map[*graph.Node]*gradient{}, moved: map[*graph.Node]move{}})
+// Track applies the rules to a graph until done is called.
+func Track(g *graph.Graph, use Use) (done func()) {
+	trackers.Store(g, &tracker{use: use, gradients: map[*graph.Node]*gradient{}, moved: map[*graph.Node]move{}})
 	return func() { trackers.Delete(g) }
 }
 
@@ -57,16 +68,14 @@ func unshaped(x *graph.Node) *graph.Node {
 	return x
 }
 
-// weightGradient avoids GoMLX's own form, which transposes both factors and then takes a slow kernel for small batches.
-func weightGradient(delta, x *graph.Node) *graph.Node {
-	return graph.Einsum("ob,bi->oi", graph.Transpose(delta, 0, 1), x)
-}
-
 // Gradient returns δᵀX for a layer whose output is XWᵀ.
 func Gradient(x, weight, output, delta *graph.Node) *graph.Node {
 	product, t := weightGradient(delta, x), trackerOf(x)
 	batch, inputs, outputs := x.Shape().Dim(0), x.Shape().Dim(1), delta.Shape().Dim(1)
-	if unshaped(x) == t.input && batch*(inputs+outputs) < inputs*outputs {
+	switch {
+	case t.use == OneStep && batch < inputs:
+		t.gradients[product] = &gradient{x: x, weight: weight, delta: delta}
+	case t.use == Search && unshaped(x) == t.input && batch*(inputs+outputs) < inputs*outputs:
 		t.gradients[product] = &gradient{x, weight, output, delta, graph.Einsum("bc,co->bo", graph.Einsum("bi,ci->bc", x, x), delta)}
 	}
 	return product
@@ -79,14 +88,14 @@ func Moved(weight, scale, direction *graph.Node) *graph.Node {
 	if g == nil || g.weight != weight {
 		return nil
 	}
-	moved := graph.Add(weight, weightGradient(graph.Mul(g.delta, scale), g.x))
+	moved := Add(weightGradient(graph.Mul(g.delta, scale), g.x), weight)
 	t.moved[moved] = move{g, scale}
 	return moved
 }
 
 // Product returns XWᵀ.
 func Product(x, weight *graph.Node) *graph.Node {
-	if m := trackerOf(x).moved[weight]; m.gradient != nil && unshaped(x) == unshaped(m.x) {
+	if m := trackerOf(x).moved[weight]; m.gradient != nil && m.alongOutput != nil && unshaped(x) == unshaped(m.x) {
 		return graph.Add(m.output, graph.Mul(m.alongOutput, m.scale))
 	}
 	return graph.Einsum("bi,oi->bo", x, weight)
@@ -94,7 +103,7 @@ func Product(x, weight *graph.Node) *graph.Node {
 
 // Factors returns two values whose inner product is that of a and b.
 func Factors(a, b *graph.Node) (_, _ *graph.Node) {
-	if g := trackerOf(a).gradients[a]; g != nil && a == b {
+	if g := trackerOf(a).gradients[a]; g != nil && g.alongOutput != nil && a == b {
 		return g.delta, g.alongOutput
 	}
 	return a, b
