@@ -56,12 +56,9 @@ func (net layers) denseFrom(start model.VariableInitializer, x *graph.Node, outp
 
 // matrixProduct is x·weightᵀ.
 func matrixProduct(x, weight *graph.Node) *graph.Node {
-	if x.Rank() == 3 {
-		return graph.Einsum("sbi,soi->sbo", x, weight)
-	}
 	y := factored.Product(x, weight)
 	return handgrad.IfFaster(y, []*graph.Node{x, weight}, func(delta *graph.Node) []*graph.Node {
-		return []*graph.Node{graph.Einsum("bo,oi->bi", delta, weight), factored.Gradient(x, weight, y, delta)}
+		return []*graph.Node{factored.Einsum("bo,oi->bi", delta, weight), factored.Gradient(x, weight, y, delta)}
 	})
 }
 

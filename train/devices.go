@@ -58,16 +58,24 @@ func (e *Executor) loadDevices(set *data.Set) error {
 	if devices[0].IsGPU || e.stack > 1 { // One stack trains while the host deals with the other.
 		workers = 2 * e.stack * len(devices)
 	}
-	if e.options.Workers, err = e.workersThatFit(set, devices[0], cmp.Or(e.options.Workers, workers)); err != nil {
+	workers, company := cmp.Or(e.options.Workers, workers), 1
+	if devices[0].Label == backend.Go {
+		if company = e.trainer.companySize(e.job); company > 1 { // A stack for each core, and one that waits.
+			workers = (e.cores + 1) * company
+		}
+	}
+	if e.options.Workers, err = e.workersThatFit(set, devices[0], workers); err != nil {
 		return err
 	}
 	for _, device := range devices {
-		loaded, err := e.trainer.on(device, set, e.job, e.stack)
+		loaded, err := e.trainer.on(device, set, e.job, e.stack, company)
 		if e.devices = append(e.devices, loaded); err != nil {
 			return err
 		}
 	}
-	e.trainer = e.devices[0]
+	if e.trainer = e.devices[0]; company > 1 {
+		e.trainer.turns = make(turns, e.cores)
+	}
 	return nil
 }
 
@@ -114,7 +122,9 @@ func (e *Executor) seats() chan *trainer {
 	}
 	for seat := range e.options.Workers {
 		t := e.devices[seat/e.stack%len(e.devices)]
-		t.freeCores.Add(1)
+		if t.turns == nil || seat < e.cores {
+			t.freeCores.Add(1)
+		}
 		seats <- t
 	}
 	return seats

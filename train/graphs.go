@@ -21,7 +21,7 @@ func (x nodes) plus(scale *graph.Node, y nodes) nodes {
 	sum := make(nodes, len(x))
 	for i := range x {
 		if sum[i] = factored.Moved(x[i], scale, y[i]); sum[i] == nil {
-			sum[i] = factored.Add(x[i], scaled(y[i], scale))
+			sum[i] = factored.Add(x[i], factored.Scaled(y[i], scale))
 		}
 	}
 	return sum
@@ -34,14 +34,6 @@ func (x nodes) minus(y nodes) nodes {
 		difference[i] = graph.Sub(x[i], y[i])
 	}
 	return difference
-}
-
-// scaled multiplies each run's part of x by that run's scale.
-func scaled(x, scale *graph.Node) *graph.Node {
-	for scale.Rank() > 0 && scale.Rank() < x.Rank() {
-		scale = graph.InsertAxes(scale, -1)
-	}
-	return graph.Mul(x, scale)
 }
 
 // where takes x for the runs in which the condition holds, and otherwise y.

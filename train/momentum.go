@@ -7,6 +7,7 @@ import (
 	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/ballast/ballast/internal/factored"
 	"github.com/ballast/ballast/internal/tensor"
 )
 
@@ -45,7 +46,7 @@ func (adam) apply(u *update, memory nodes) nodes {
 	for i, g := range u.direction {
 		mean := graph.Add(graph.MulScalar(memory[i], beta1), graph.MulScalar(g, 1-beta1))
 		square := graph.Add(graph.MulScalar(memory[count+i], beta2), graph.MulScalar(graph.Square(g), 1-beta2))
-		direction[i] = graph.Div(scaled(mean, debias(beta1)), graph.AddScalar(graph.Sqrt(scaled(square, debias(beta2))), epsilon))
+		direction[i] = graph.Div(factored.Scaled(mean, debias(beta1)), graph.AddScalar(graph.Sqrt(factored.Scaled(square, debias(beta2))), epsilon))
 		moments[i], moments[count+i] = mean, square
 	}
 	u.direction = direction

@@ -120,7 +120,8 @@ func (t *trainer) lossesOn(model boundNetwork, examples nodes, b batchChoice) fu
 func batchMean(losses *graph.Node) *graph.Node {
 	return handgrad.IfFaster(graph.ReduceMean(losses, -1), nodes{losses}, func(delta *graph.Node) []*graph.Node {
 		size := losses.Shape().Dim(-1)
-		return nodes{graph.Mul(delta, graph.ConstAsDType(delta.Graph(), delta.DType(), slices.Repeat([]float64{1 / float64(size)}, size)))}
+		shares := graph.ConstAsDType(delta.Graph(), delta.DType(), slices.Repeat([]float64{1 / float64(size)}, losses.Shape().Size()))
+		return nodes{factored.Scaled(graph.ReshapeWithShape(shares, losses.Shape()), delta)}
 	})
 }
 
@@ -135,7 +136,7 @@ func (t *trainer) begin(u *update, model boundNetwork, examples, variables nodes
 		batch.dropoutKey = u.draws.key(dropoutKey)
 	}
 	lossesAt, parts := t.lossesOn(model, examples, batch), cut(variables, t.network.trained)
-	u.f = objective{weightDecay: t.recipe.WeightDecay, stacked: model.config.Stacked, isCrossEntropy: t.recipe.Loss == CrossEntropy, loss: func(weights nodes) (*graph.Node, nodes) {
+	u.f = objective{weightDecay: t.recipe.WeightDecay, stacked: model.config.Stacked, isCrossEntropy: t.recipe.Loss == CrossEntropy && !model.config.Stacked, loss: func(weights nodes) (*graph.Node, nodes) {
 		losses, statistics := lossesAt(slices.Concat(weights, parts[1]))
 		return batchMean(losses), statistics
 	}}

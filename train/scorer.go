@@ -72,6 +72,7 @@ type scorer struct {
 	network   *network
 	backend   *backend.Backend
 	freeCores atomic.Int64 // Those that no run is using, and that may help to score.
+	turns     turns        // Set if more runs are under way than may compute.
 	held      backend.Resident
 
 	programsLock sync.Mutex
@@ -143,6 +144,10 @@ func (s *scorer) forward(ctx context.Context, variables []tensor.Tensor, example
 		return err
 	}
 	defer resident.Free()
+	if len(rows) > batchSize { // One batch is over sooner than the wait would be.
+		s.turns.take()
+		defer s.turns.end()
+	}
 
 	var batches errgroup.Group
 	for at := 0; at < len(rows) && err == nil && ctx.Err() == nil; at += batchSize {

@@ -54,8 +54,20 @@ type stacker struct {
 
 type stackedCall struct {
 	inputs  []tensor.Tensor // The first is how many steps to take.
-	place   int
+	place   int             // In its stack.
 	outputs *promise[[]tensor.Tensor]
+}
+
+func (c *stackedCall) steps() int32 { return tensor.View[int32](c.inputs[0])[0] }
+
+// wait returns the call's own part of its stack's outputs.
+func (c *stackedCall) wait() ([]tensor.Tensor, error) {
+	<-c.outputs.ready
+	outputs := slices.Clone(c.outputs.value)
+	for i, all := range outputs {
+		outputs[i] = all.Item(c.place)
+	}
+	return outputs, c.outputs.err
 }
 
 // expect counts a run in or out.
@@ -72,37 +84,32 @@ func (s *stacker) run(threads int, inputs []tensor.Tensor) ([]tensor.Tensor, err
 		return s.program.RunOn(threads, s.examples, inputs...)
 	}
 	s.lock.Lock()
-	call := &stackedCall{inputs, len(s.waiting), newPromise[[]tensor.Tensor]()}
+	call := &stackedCall{inputs: inputs, outputs: newPromise[[]tensor.Tensor]()}
 	s.waiting = append(s.waiting, call)
 	s.launchIfReady()
 	s.lock.Unlock()
-
-	<-call.outputs.ready
-	outputs := slices.Clone(call.outputs.value)
-	for i, all := range outputs {
-		outputs[i] = all.Item(call.place)
-	}
-	return outputs, call.outputs.err
+	return call.wait()
 }
 
 func (s *stacker) launchIfReady() {
 	if calls := s.waiting; len(calls) > 0 && len(calls) >= min(s.size, s.expected) {
 		s.waiting = nil
-		go s.launch(calls)
+		go runStacked(s.program, s.examples, s.size, calls)
 	}
 }
 
-// launch leaves the empty places at zero, which asks for no steps.
-func (s *stacker) launch(calls []*stackedCall) {
+// runStacked leaves the empty places at zero, which asks for no steps.
+func runStacked(program *backend.Program, examples backend.Resident, size int, calls []*stackedCall) {
 	inputs := make([]tensor.Tensor, len(calls[0].inputs))
 	for i, first := range calls[0].inputs {
-		inputs[i] = tensor.Zeros(stackedShape(first.Shape, s.size))
+		inputs[i] = tensor.Zeros(stackedShape(first.Shape, size))
 		for place, call := range calls {
 			copy(inputs[i].Bytes[place*len(first.Bytes):], call.inputs[i].Bytes)
 		}
 	}
-	outputs, err := s.program.Run(s.examples, inputs...)
-	for _, call := range calls {
+	outputs, err := program.Run(examples, inputs...)
+	for place, call := range calls {
+		call.place = place
 		call.outputs.keep(outputs, err)
 	}
 }

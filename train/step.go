@@ -70,16 +70,31 @@ type stepper struct {
 	*stacker
 	capacity int
 	widths   widths
-	layout   state // A state's shapes, without its values.
+	company  *company // Nil unless runs may share calls on the Go backend.
+	layout   state    // A state's shapes, without its values.
 }
 
-func (t *trainer) newStepper(stack int) *stepper {
+// addStepper takes the size of every call's stack, and that of an occasional one.
+func (t *trainer) addStepper(stack, company int) {
 	unfilled := make([]tensor.Tensor, len(t.network.variables))
 	for i, v := range t.network.variables {
 		unfilled[i].Shape = v.shape
 	}
-	s := &stepper{capacity: t.stepsPerCall(stack), layout: t.startAt(unfilled)}
-	s.stacker = &stacker{size: stack, examples: t.train.buffers, program: t.backend.NewProgram("steps", func(g *graph.Graph) []*graph.Node {
+	t.stepper = &stepper{
+		stacker:  &stacker{size: stack, examples: t.train.buffers, program: t.stepProgram(stack, eachAtItsPace)},
+		capacity: t.stepsPerCall(stack), layout: t.startAt(unfilled),
+	}
+	if company > 1 {
+		t.stepper.company = t.newCompany(company)
+	}
+}
+
+// A stack in lockstep stops as soon as any of its runs does, which saves a pass over their states in each step.
+const inLockstep, eachAtItsPace = true, false
+
+func (t *trainer) stepProgram(stack int, lockstep bool) *backend.Program {
+	return t.backend.NewProgram("steps", func(g *graph.Graph) []*graph.Node {
+		s := t.stepper
 		defer factored.Track(g, t.recipe.gradientUse())()
 		examples := parameters(g, 1, t.train.tensors...)
 		count := parameters(g, stack, tensor.Scalar[int32](0))[0]
@@ -105,15 +120,18 @@ func (t *trainer) newStepper(stack int) *stepper {
 		if s.capacity == 1 && stack == 1 {
 			return step(start)
 		}
+		if lockstep {
+			return loop(start, func(at nodes) *graph.Node { return graph.ReduceLogicalAnd(going(at)) }, step)
+		}
 		return loop(start, going, step)
-	})}
-	return s
+	})
 }
 
 // stepsPerCall keeps a call to a fraction of a second on a CPU, so that progress is shown and
 // cancelling is prompt. A GPU gets a whole epoch or more.
 func (t *trainer) stepsPerCall(stack int) int {
 	const workPerCall, maxRows, maxRowsOnGPU, workPerActivationByte, maxStepsOfObjective = 4e9, 1 << 14, 1 << 18, 10, 256
+	const enoughToAmortize = 64
 	work := float64(t.network.parameterCount())*float64(t.recipe.BatchSize) + workPerActivationByte*t.network.activationBytes
 	if t.backend.IsGPU {
 		return max(1, min(max(t.recipe.TrainSize+t.recipe.BatchSize, maxRows), maxRowsOnGPU)/t.recipe.BatchSize)
@@ -125,7 +143,7 @@ func (t *trainer) stepsPerCall(stack int) int {
 	if t.recipe.objective != nil { // Its steps are so cheap that unused draws would be most of a call.
 		return min(steps, t.recipe.Steps, maxStepsOfObjective)
 	}
-	return steps
+	return min(steps, max(enoughToAmortize, t.recipe.Steps/snapshotsAlongTheWay+1))
 }
 
 // oneStep builds a step, from a state cut into its parts to the next state's tensors.
@@ -145,10 +163,7 @@ func (t *trainer) call(s state, c chance, until, threads int) (state, error) {
 		s, next = t.keepCandidate(s, c)
 		until = min(until, next)
 	}
-	count := min(until-s.step, t.stepper.capacity)
-	outputs, err := t.stepper.run(threads, slices.Concat(
-		[]tensor.Tensor{tensor.Scalar(int32(count))}, t.draw(c, s.step, count, t.stepper.capacity),
-		s.variables, []tensor.Tensor{tensor.Zeros(keyShape)}, s.carried()))
+	outputs, err := t.takeSteps(threads, t.stepInputs(s, c, min(until-s.step, t.stepper.capacity)))
 	if err != nil {
 		return s, err
 	}
@@ -157,6 +172,20 @@ func (t *trainer) call(s state, c chance, until, threads int) (state, error) {
 		return t.chooseCandidate(s, c)
 	}
 	return s, nil
+}
+
+func (t *trainer) stepInputs(s state, c chance, count int) []tensor.Tensor {
+	return slices.Concat(
+		[]tensor.Tensor{tensor.Scalar(int32(count))}, t.draw(c, s.step, count, t.stepper.capacity),
+		s.variables, []tensor.Tensor{tensor.Zeros(keyShape)}, s.carried())
+}
+
+func (t *trainer) takeSteps(threads int, inputs []tensor.Tensor) ([]tensor.Tensor, error) {
+	alone := func() ([]tensor.Tensor, error) { return t.stepper.run(threads, inputs) }
+	if t.stepper.company == nil {
+		return alone()
+	}
+	return t.stepper.company.run(t.turns, inputs, alone)
 }
 
 // advance trains until the given step, or until the run diverges.

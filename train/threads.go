@@ -1,13 +1,10 @@
 package train
 
 import (
-	"fmt"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/ballast/ballast/internal/backend"
-	"github.com/ballast/ballast/internal/random"
 	"github.com/ballast/ballast/internal/tensor"
 )
 
@@ -57,7 +54,7 @@ func (r *running) threads() int {
 	most := min(r.cores/int(max(1, r.pool.computing.Load())), int((&Lens{trainer: t}).Cost(t.recipe.BatchSize)/leastSecondsEach))
 	for i := len(t.stepper.widths) - 1; i >= 0; i-- {
 		if threads, w := 2<<i, &t.stepper.widths[i]; threads <= most {
-			if w.once.Do(func() { w.isSame = t.keepsBits(r.state, threads) }); w.isSame {
+			if w.once.Do(func() { w.isSame = t.threadsKeepBits(threads) }); w.isSame {
 				return threads
 			}
 		}
@@ -65,26 +62,10 @@ func (r *running) threads() int {
 	return 1
 }
 
-// keepsBits takes one step both ways. The weights are moved off any zeros, and the rate is so large
-// that the new weights show the gradient's last bits.
-func (t *trainer) keepsBits(s state, threads int) bool {
-	stream, variables := random.Stream(0, random.Nudge, 0), slices.Clone(s.variables)
-	for i, v := range variables[:t.network.trained] {
-		values := v.Floats()
-		for j := range values {
-			values[j] += (stream.Float64() - 0.5) / 50
-		}
-		variables[i] = tensor.FromFloats(v.Shape, values...)
+func (t *trainer) threadsKeepBits(threads int) bool {
+	inputs := t.trialStep(0)
+	on := func(threads int) func() ([]tensor.Tensor, error) {
+		return func() ([]tensor.Tensor, error) { return t.stepper.run(threads, inputs) }
 	}
-	recipe := t.recipe
-	recipe.LearningRate, recipe.Schedule, recipe.Warmup, recipe.ChooseIterate = 1<<20, Schedule{Kind: Constant}, 0, 0
-	probe := t.withRecipe(recipe)
-	after := func(threads int) string {
-		next, err := probe.call(probe.startAt(variables), probe.chanceOf(Run{Change: Base}), 1, threads)
-		if err != nil || !next.watch.calm() {
-			return fmt.Sprint("no result on ", threads)
-		}
-		return hashWeights(next.tensors())
-	}
-	return after(1) == after(threads)
+	return sameStep(on(1), on(threads))
 }

@@ -75,12 +75,12 @@ func newTrainer(set *data.Set, recipe Recipe, job Job) (t *trainer, err error) {
 }
 
 // on returns a trainer that has the data on a device. Free it when done, even after an error.
-func (t *trainer) on(device *backend.Backend, set *data.Set, job Job, stack int) (*trainer, error) {
+func (t *trainer) on(device *backend.Backend, set *data.Set, job Job, stack, company int) (*trainer, error) {
 	loaded := *t
 	loaded.scorer = &scorer{recipe: t.recipe, inputs: t.inputs, network: t.network, backend: device}
 	err := loaded.load(set, job)
 	if err == nil {
-		loaded.stepper = loaded.newStepper(stack)
+		loaded.addStepper(stack, company)
 	}
 	return &loaded, err
 }
@@ -123,5 +123,8 @@ func (t *trainer) free() {
 	t.scorer.free()
 	if t.stepper != nil {
 		t.stepper.program.Free()
+		if t.stepper.company != nil {
+			t.stepper.company.program.Free()
+		}
 	}
 }

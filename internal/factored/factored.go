@@ -71,12 +71,12 @@ func unshaped(x *graph.Node) *graph.Node {
 // Gradient returns δᵀX for a layer whose output is XWᵀ.
 func Gradient(x, weight, output, delta *graph.Node) *graph.Node {
 	product, t := weightGradient(delta, x), trackerOf(x)
-	batch, inputs, outputs := x.Shape().Dim(0), x.Shape().Dim(1), delta.Shape().Dim(1)
+	batch, inputs, outputs := x.Shape().Dim(-2), x.Shape().Dim(-1), delta.Shape().Dim(-1)
 	switch {
 	case t.use == OneStep && batch < inputs:
 		t.gradients[product] = &gradient{x: x, weight: weight, delta: delta}
 	case t.use == Search && unshaped(x) == t.input && batch*(inputs+outputs) < inputs*outputs:
-		t.gradients[product] = &gradient{x, weight, output, delta, graph.Einsum("bc,co->bo", graph.Einsum("bi,ci->bc", x, x), delta)}
+		t.gradients[product] = &gradient{x, weight, output, delta, Einsum("bc,co->bo", Einsum("bi,ci->bc", x, x), delta)}
 	}
 	return product
 }
@@ -88,7 +88,7 @@ func Moved(weight, scale, direction *graph.Node) *graph.Node {
 	if g == nil || g.weight != weight {
 		return nil
 	}
-	moved := Add(weightGradient(graph.Mul(g.delta, scale), g.x), weight)
+	moved := Add(weightGradient(Scaled(g.delta, scale), g.x), weight)
 	t.moved[moved] = move{g, scale}
 	return moved
 }
@@ -96,9 +96,9 @@ func Moved(weight, scale, direction *graph.Node) *graph.Node {
 // Product returns XWᵀ.
 func Product(x, weight *graph.Node) *graph.Node {
 	if m := trackerOf(x).moved[weight]; m.gradient != nil && m.alongOutput != nil && unshaped(x) == unshaped(m.x) {
-		return graph.Add(m.output, graph.Mul(m.alongOutput, m.scale))
+		return graph.Add(m.output, Scaled(m.alongOutput, m.scale))
 	}
-	return graph.Einsum("bi,oi->bo", x, weight)
+	return Einsum("bi,oi->bo", x, weight)
 }
 
 // Factors returns two values whose inner product is that of a and b.
