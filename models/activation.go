@@ -44,7 +44,10 @@ func (net layers) activate(x *graph.Node) *graph.Node {
 // relu keeps NaN and has slope 0 at 0 on every backend, which GoMLX's own need not.
 func relu(x *graph.Node) *graph.Node {
 	if backend.OnGo(x) && x.DType() == dtypes.Float32 && fusedReLUKeepsNaN() {
-		return activation.Relu(x)
+		y := activation.Relu(x)
+		return handgrad.With(y, []*graph.Node{x}, func(delta *graph.Node) []*graph.Node {
+			return []*graph.Node{graph.Mul(delta, graph.Sign(y))}
+		})
 	}
 	return plainReLU(x)
 }

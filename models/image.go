@@ -7,7 +7,7 @@ import (
 )
 
 // Inside a convolutional model, images are [batch, height, width, channels]: the Go backend's fast layout.
-const channelAxis = 3
+const channelAxis = -1
 
 // window is a square that slides over an image.
 type window struct{ size, stride, pad int }
@@ -32,6 +32,7 @@ func (net layers) flattenChannelsFirst(x *graph.Node) *graph.Node {
 
 // pooledHead averages over the image and ends in a dense layer, "fc".
 func (net layers) pooledHead(x *graph.Node) *graph.Node {
+	x = untiled(x)
 	pixels := graph.Reshape(x, x.Shape().Dim(0), -1, x.Shape().Dim(channelAxis))
 	return net.in("fc").dense(net.dropout(graph.ReduceMean(pixels, 1)), net.Outputs, withBias)
 }

@@ -18,6 +18,8 @@ type layers struct {
 	scope *model.Scope
 	Config
 	model string // For messages.
+	// takesTiles is set where what follows a convolution can do with its result as it is: see tiled.
+	takesTiles bool
 }
 
 const withBias, withoutBias = true, false

@@ -40,6 +40,7 @@ func WideResNet(depth, widening int) Model {
 
 // stages doubles the width and halves the image at the start of each stage but the first.
 func (net layers) stages(x *graph.Node, width int, blocks []int, block func(net layers, x *graph.Node, width, stride int) *graph.Node) *graph.Node {
+	net.takesTiles = true
 	for stage, count := range blocks {
 		scope := net.in("layer%d", stage+1)
 		for i := range count {
@@ -61,19 +62,33 @@ func (net layers) normedConv(convName, normName string, x *graph.Node, width int
 func (net layers) basicBlock(x *graph.Node, width, stride int) *graph.Node {
 	y := net.activate(net.normedConv("conv1", "bn1", x, width, padded(3, stride)))
 	y = net.normedConv("conv2", "bn2", y, width, padded(3, 1))
-	if !y.Shape().Equal(x.Shape()) {
+	if needsShortcut(x, width, stride) {
 		x = net.in("downsample").normedConv("0", "1", x, width, padded(1, stride))
 	}
-	return net.activate(graph.Add(y, x))
+	return net.activate(addAlike(y, x))
 }
 
 func (net layers) wideBlock(x *graph.Node, width, stride int) *graph.Node {
 	activated := net.activate(net.in("bn1").batchNorm(x, withScale))
 	y := net.in("conv1").conv(activated, width, padded(3, stride), withoutBias)
-	y = net.dropout(net.activate(net.in("bn2").batchNorm(y, withScale)))
+	if y = net.activate(net.in("bn2").batchNorm(y, withScale)); net.Dropout > 0 {
+		y = net.dropout(untiled(y)) // So that every backend has the same masks.
+	}
 	y = net.in("conv2").conv(y, width, padded(3, 1), withoutBias)
-	if !y.Shape().Equal(x.Shape()) {
+	if needsShortcut(x, width, stride) {
 		x = net.in("shortcut").conv(activated, width, padded(1, stride), withoutBias)
 	}
-	return graph.Add(y, x)
+	return addAlike(y, x)
+}
+
+func needsShortcut(x *graph.Node, width, stride int) bool {
+	return stride > 1 || x.Shape().Dim(channelAxis) != width
+}
+
+// addAlike is y + x, in y's layout.
+func addAlike(y, x *graph.Node) *graph.Node {
+	if isTiled(y) {
+		return graph.Add(y, tiled(x))
+	}
+	return graph.Add(y, untiled(x))
 }

@@ -23,10 +23,10 @@ type company struct {
 
 // companySize returns how many runs to stack on the Go backend. A line search is left out, as no trial could
 // show that all its decisions keep their bits; and so is Adam, whose passes over the weights outweigh the fixed costs.
-func (t *trainer) companySize(job Job) int {
+func (t *trainer) companySize() int {
 	const most, cacheBytes, productsAtOnce, worthTheTrial = 8, 840e3, 4 << 20, 100
 	r, products := t.recipe, t.network.parameterCount()*t.recipe.BatchSize
-	if !job.Coupled && job.Subset == 0 || job.Observer != nil || !r.canStack() || r.Steps < worthTheTrial ||
+	if !r.canStack() || r.Steps < worthTheTrial ||
 		!slices.Contains([]Optimizer{SGD, Momentum, Nesterov}, r.Optimizer) || r.Loss.IsCustom() {
 		return 1
 	}

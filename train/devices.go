@@ -59,10 +59,10 @@ func (e *Executor) loadDevices(set *data.Set) error {
 		workers = 2 * e.stack * len(devices)
 	}
 	workers, company := cmp.Or(e.options.Workers, workers), 1
-	if devices[0].Label == backend.Go {
-		if company = e.trainer.companySize(e.job); company > 1 { // A stack for each core, and one that waits.
-			workers = (e.cores + 1) * company
-		}
+	takeTurns := devices[0].Label == backend.Go && !e.job.logsEpochs() && e.job.Observer == nil
+	if takeTurns { // The runs then fill stacks, and end together rather than leave cores idle.
+		company = e.trainer.companySize()
+		workers = max(2*e.cores, (e.cores+1)*company)
 	}
 	if e.options.Workers, err = e.workersThatFit(set, devices[0], workers); err != nil {
 		return err
@@ -73,7 +73,7 @@ func (e *Executor) loadDevices(set *data.Set) error {
 			return err
 		}
 	}
-	if e.trainer = e.devices[0]; company > 1 {
+	if e.trainer = e.devices[0]; takeTurns {
 		e.trainer.turns = make(turns, e.cores)
 	}
 	return nil

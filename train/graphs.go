@@ -6,6 +6,7 @@ import (
 	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/ballast/ballast/internal/backend"
 	"github.com/ballast/ballast/internal/factored"
 	"github.com/ballast/ballast/internal/tensor"
 )
@@ -21,7 +22,7 @@ func (x nodes) plus(scale *graph.Node, y nodes) nodes {
 	sum := make(nodes, len(x))
 	for i := range x {
 		if sum[i] = factored.Moved(x[i], scale, y[i]); sum[i] == nil {
-			sum[i] = factored.Add(x[i], factored.Scaled(y[i], scale))
+			sum[i] = backend.Add(x[i], factored.Scaled(y[i], scale))
 		}
 	}
 	return sum

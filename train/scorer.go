@@ -116,7 +116,7 @@ func (s *scorer) batch(examples nodes, rows *graph.Node, augment Augment, views 
 // scoringBatch is as large as stays in the cache. It is fixed for a model, as a row's last bits depend on it.
 func (s *scorer) scoringBatch() int {
 	const least = 16
-	size, cacheBytes := 512, float64(8<<20)
+	size, cacheBytes := 512, float64(4<<20)
 	if s.backend.IsGPU {
 		size, cacheBytes = 8192, 256<<20
 	}
@@ -131,6 +131,7 @@ func (s *scorer) scoringBatch() int {
 func (s *scorer) forward(ctx context.Context, variables []tensor.Tensor, examples *residentExamples, rows []int32,
 	take func(at int, losses []float64, classes []int32, outputs tensor.Tensor),
 ) error {
+	const worthATurn = 2 << 20 // Of activations. Less is over sooner than the wait would be.
 	batchSize := min(len(rows), s.scoringBatch())
 	program := s.program(scorerKey{examples: examples, batchSize: batchSize}, "score", func(g *graph.Graph) []*graph.Node {
 		inputs := parameters(g, 1, examples.tensors...)
@@ -144,7 +145,7 @@ func (s *scorer) forward(ctx context.Context, variables []tensor.Tensor, example
 		return err
 	}
 	defer resident.Free()
-	if len(rows) > batchSize { // One batch is over sooner than the wait would be.
+	if float64(len(rows))*s.network.activationBytes/float64(s.recipe.BatchSize) > worthATurn {
 		s.turns.take()
 		defer s.turns.end()
 	}

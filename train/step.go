@@ -183,6 +183,8 @@ func (t *trainer) stepInputs(s state, c chance, count int) []tensor.Tensor {
 func (t *trainer) takeSteps(threads int, inputs []tensor.Tensor) ([]tensor.Tensor, error) {
 	alone := func() ([]tensor.Tensor, error) { return t.stepper.run(threads, inputs) }
 	if t.stepper.company == nil {
+		t.turns.take()
+		defer t.turns.end()
 		return alone()
 	}
 	return t.stepper.company.run(t.turns, inputs, alone)

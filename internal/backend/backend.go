@@ -51,7 +51,7 @@ func newLane() (compute.Backend, error) {
 	}
 	// With more threads in a call, sums are split by the number of idle workers.
 	// The activation arena is no faster than the pools, and takes up to twice the memory.
-	return gobackend.New("intra_call_parallelism=1,ops_sequential,activation_arena=false,no_probe")
+	return gobackend.New("intra_call_parallelism=1,ops_sequential,creation_order,activation_arena=false,no_probe")
 }
 
 // takeLane returns a Go backend that no other call is using. Calls that share one contend for its

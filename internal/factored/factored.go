@@ -12,6 +12,8 @@ import (
 	"sync"
 
 	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/ballast/ballast/internal/backend"
 )
 
 // Use is all that a graph does with its gradients. A rule that suits one use would repeat products in another.
@@ -59,14 +61,7 @@ func trackerOf(node *graph.Node) *tracker {
 }
 
 // MarkInput names the batch, which stays the same through a search.
-func MarkInput(x *graph.Node) { trackerOf(x).input = unshaped(x) }
-
-func unshaped(x *graph.Node) *graph.Node {
-	for x.Type() == graph.NodeTypeReshape {
-		x = x.Inputs()[0]
-	}
-	return x
-}
+func MarkInput(x *graph.Node) { trackerOf(x).input = backend.Unshaped(x) }
 
 // Gradient returns δᵀX for a layer whose output is XWᵀ.
 func Gradient(x, weight, output, delta *graph.Node) *graph.Node {
@@ -75,7 +70,7 @@ func Gradient(x, weight, output, delta *graph.Node) *graph.Node {
 	switch {
 	case t.use == OneStep && batch < inputs:
 		t.gradients[product] = &gradient{x: x, weight: weight, delta: delta}
-	case t.use == Search && unshaped(x) == t.input && batch*(inputs+outputs) < inputs*outputs:
+	case t.use == Search && backend.Unshaped(x) == t.input && batch*(inputs+outputs) < inputs*outputs:
 		t.gradients[product] = &gradient{x, weight, output, delta, Einsum("bc,co->bo", Einsum("bi,ci->bc", x, x), delta)}
 	}
 	return product
@@ -88,14 +83,14 @@ func Moved(weight, scale, direction *graph.Node) *graph.Node {
 	if g == nil || g.weight != weight {
 		return nil
 	}
-	moved := Add(weightGradient(Scaled(g.delta, scale), g.x), weight)
+	moved := backend.Add(weightGradient(Scaled(g.delta, scale), g.x), weight)
 	t.moved[moved] = move{g, scale}
 	return moved
 }
 
 // Product returns XWᵀ.
 func Product(x, weight *graph.Node) *graph.Node {
-	if m := trackerOf(x).moved[weight]; m.gradient != nil && m.alongOutput != nil && unshaped(x) == unshaped(m.x) {
+	if m := trackerOf(x).moved[weight]; m.gradient != nil && m.alongOutput != nil && backend.Unshaped(x) == backend.Unshaped(m.x) {
 		return graph.Add(m.output, Scaled(m.alongOutput, m.scale))
 	}
 	return Einsum("bi,oi->bo", x, weight)
