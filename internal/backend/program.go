@@ -77,25 +77,21 @@ func (p *Program) RunOn(threads int, resident Resident, given ...tensor.Tensor) 
 		setThreads(lane, threads)
 		defer setThreads(lane, 1)
 	}
-	donated, err := upload(lane, given)
+	uploaded, err := upload(lane, given)
 	if err != nil {
 		return nil, err
 	}
-	donate := make([]bool, len(resident)+len(donated))
-	for i := range donated {
-		donate[len(resident)+i] = true
+	inputs, donate := slices.Concat(resident, uploaded), make([]bool, len(resident)+len(uploaded))
+	for i, input := range inputs {
+		if lent, isLent := input.(borrowed); isLent {
+			inputs[i] = lent.Buffer
+		} else {
+			donate[i] = i >= len(resident)
+		}
 	}
-	inputs := append(append([]compute.Buffer{}, resident...), donated...)
-
 	var outputs []tensor.Tensor
 	for _, result := range compiled.RunWithBuffers(inputs, donate, 0) {
-		output := tensor.Zeros(result.Shape())
-		buffer, err := result.DonateBuffer(lane, 0)
-		if err != nil {
-			return nil, err
-		}
-		err = buffer.ToFlatData(output.Flat())
-		Resident{buffer}.Free()
+		output, err := download(lane, result)
 		if err != nil {
 			return nil, err
 		}
@@ -110,32 +106,4 @@ func isLongSum(node *graph.Node) bool {
 	const splitFrom = 1 << 16
 	return (node.Type() == graph.NodeTypeReduceSum || node.Type() == graph.NodeTypeReduceProduct) &&
 		node.Shape().Size() == 1 && node.Inputs()[0].Shape().Size() >= splitFrom
-}
-
-// Resident is a list of tensors that stay on the device between calls.
-type Resident []compute.Buffer
-
-// Upload copies tensors to the device.
-func (b *Backend) Upload(tensors ...tensor.Tensor) (Resident, error) {
-	return upload(b.Backend, tensors)
-}
-
-func upload(device compute.Backend, tensors []tensor.Tensor) (Resident, error) {
-	var resident Resident
-	for _, t := range tensors {
-		buffer, err := device.BufferFromFlatData(0, t.Flat(), t.Shape)
-		if err != nil {
-			resident.Free()
-			return nil, fmt.Errorf("copying %s to the device: %w", t.Shape, err)
-		}
-		resident = append(resident, buffer)
-	}
-	return resident, nil
-}
-
-// Free releases the device memory.
-func (r Resident) Free() {
-	for _, buffer := range r {
-		_ = buffer.Finalize() // A failure leaves the buffer to the garbage collector.
-	}
 }

@@ -2,8 +2,10 @@
 package tensor
 
 import (
+	"reflect"
 	"unsafe"
 
+	"github.com/gomlx/compute"
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/compute/shapes"
 )
@@ -17,13 +19,15 @@ type Element interface {
 type Tensor struct {
 	Shape shapes.Shape
 	Bytes []byte
+	// Buffer is set if the bytes are those of a Go backend's buffer, which it can then read again without a copy.
+	Buffer compute.Buffer
 }
 
 // Zeros returns a tensor of zeros.
 func Zeros(shape shapes.Shape) Tensor {
 	size := int(shape.ByteSize())
 	words := make([]int64, (size+7)/8) // Aligned for every element type.
-	return Tensor{shape, Of(words).Bytes[:size]}
+	return Tensor{Shape: shape, Bytes: Of(words).Bytes[:size]}
 }
 
 // Of wraps values without copying them. With no dimensions the result is a vector.
@@ -33,7 +37,16 @@ func Of[T Element](values []T, dimensions ...int) Tensor {
 	}
 	shape := shapes.Make(dtypes.FromGenericsType[T](), dimensions...)
 	start := (*byte)(unsafe.Pointer(unsafe.SliceData(values)))
-	return Tensor{shape, unsafe.Slice(start, len(values)*int(unsafe.Sizeof(values[0])))}
+	return Tensor{Shape: shape, Bytes: unsafe.Slice(start, len(values)*int(unsafe.Sizeof(values[0])))}
+}
+
+// InBuffer wraps a Go backend's buffer without copying it.
+func InBuffer(buffer compute.Buffer, shape shapes.Shape) (Tensor, error) {
+	flat, err := buffer.Data()
+	if err != nil {
+		return Tensor{}, err
+	}
+	return Tensor{shape, unsafe.Slice((*byte)(reflect.ValueOf(flat).UnsafePointer()), shape.ByteSize()), buffer}, nil
 }
 
 // Scalar returns a tensor of rank 0.
