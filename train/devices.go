@@ -59,10 +59,10 @@ func (e *Executor) loadDevices(set *data.Set) error {
 		workers = 2 * e.stack * len(devices)
 	}
 	workers, company := cmp.Or(e.options.Workers, workers), 1
-	takeTurns := devices[0].Label == backend.Go && !e.job.logsEpochs() && e.job.Observer == nil
+	takeTurns := e.job.takesTurnsOn(devices[0])
 	if takeTurns { // The runs then fill stacks, and end together rather than leave cores idle.
 		company = e.trainer.companySize()
-		workers = max(2*e.cores, (e.cores+1)*company)
+		workers = e.cores * max(2, 3*company-2)
 	}
 	if e.options.Workers, err = e.workersThatFit(set, devices[0], workers); err != nil {
 		return err

@@ -3,6 +3,8 @@ package train
 import (
 	"context"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/gomlx/core/graph"
@@ -45,16 +47,29 @@ func newLossWatch() lossWatch {
 func (w lossWatch) value(index int) float64 { return w[index].Floats()[0] }
 func (w lossWatch) calm() bool              { return w.value(watchCalm) == 1 }
 
+// watchIsCalm is what judged would say, once the ceiling is known.
 func watchIsCalm(watch nodes) *graph.Node {
-	return graph.Equal(watch[watchCalm], constant(watch[watchCalm], 1))
+	return graph.LessOrEqual(graph.Abs(watch[watchLast]), watch[watchCeiling])
 }
 
-func watchLoss(watch nodes, loss *graph.Node, lossScale float64) nodes {
-	loss = graph.ConvertDType(loss, dtypes.Float64)
-	first := graph.Where(graph.LessThan(watch[watchFirst], constant(loss, 0)), graph.Abs(loss), watch[watchFirst])
-	ceiling := graph.MulScalar(graph.Max(first, constant(loss, lossScale)), blowUp)
-	calm := graph.LogicalAnd(graph.IsFinite(loss), graph.LessOrEqual(loss, ceiling))
-	return nodes{first, ceiling, loss, graph.Add(watch[watchSum], loss), graph.ConvertDType(calm, dtypes.Float64)}
+// watchLoss does as little as it can in each step, and leaves the rest to judged.
+func watchLoss(watch nodes, loss *graph.Node) nodes {
+	watch = slices.Clone(watch)
+	watch[watchLast] = graph.ConvertDType(loss, dtypes.Float64)
+	watch[watchSum] = graph.Add(watch[watchSum], watch[watchLast])
+	return watch
+}
+
+// judged completes the watch after a call. A run's first call takes one step, which sets the ceiling.
+func (w lossWatch) judged(lossScale float64) lossWatch {
+	w, last := slices.Clone(w), math.Abs(w.value(watchLast))
+	if w.value(watchFirst) < 0 {
+		w[watchFirst], w[watchCeiling] = tensor.Scalar(last), tensor.Scalar(min(blowUp*max(last, lossScale), math.MaxFloat64))
+	}
+	if isCalm := last <= w.value(watchCeiling); !isCalm {
+		w[watchCalm] = tensor.Scalar(0.0)
+	}
+	return w
 }
 
 // checkEnd returns the divergence of a run that has stopped, if any. No batch's loss has seen

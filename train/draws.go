@@ -90,6 +90,6 @@ func (d stepDraws) key(which int) *graph.Node {
 
 // number returns each run's float64 scalar.
 func (d stepDraws) number(which int) *graph.Node {
-	byStep := graph.Squeeze(graph.SliceAxis(d.lists[drawnNumbers], -1, graph.AxisElem(which)), -1) // Cut once, outside the loop.
-	return graph.Gather(byStep, graph.Reshape(d.index, 1))
+	byStep := graph.SliceAxis(d.lists[drawnNumbers], -1, graph.AxisElem(which)) // Cut once, outside the loop.
+	return graph.Squeeze(graph.Gather(byStep, graph.Reshape(d.index, 1)), -1)
 }

@@ -1,5 +1,7 @@
 package train
 
+import "github.com/ballast/ballast/internal/backend"
+
 // Job says what a list of runs is for. In the zero Job, one run stands alone and logs its epochs.
 type Job struct {
 	Kind string // Names the command in results and folders.
@@ -25,6 +27,11 @@ func (j Job) logsEpochs() bool { return !j.Coupled && j.Observer == nil && j.Sub
 
 // isOneModel is set where the run's weights are the point of the job.
 func (j Job) isOneModel() bool { return j.logsEpochs() && j.Fit == nil }
+
+// takesTurnsOn is set where many runs do nothing but train and score, on the Go backend.
+func (j Job) takesTurnsOn(device *backend.Backend) bool {
+	return device.Label == backend.Go && !j.logsEpochs() && j.Observer == nil
+}
 
 // jobSettings are those of a job that change what its runs record.
 type jobSettings struct {

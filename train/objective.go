@@ -50,7 +50,15 @@ func (f objective) decayed(gradient, weights nodes) nodes {
 
 // gradient is that of the losses' sum.
 func gradient(losses *graph.Node, weights nodes) nodes {
-	return autodiff.Gradient(graph.ReduceAllSum(losses), weights...)
+	return autodiff.Gradient(handgrad.IfFaster(graph.ReduceAllSum(losses), nodes{losses}, func(*graph.Node) []*graph.Node {
+		return nodes{everywhere(losses, 1)}
+	}), weights...)
+}
+
+// everywhere is a constant of another value's shape. It is no broadcast: see withUnknownSeed.
+func everywhere(other *graph.Node, value float64) *graph.Node {
+	values := slices.Repeat([]float64{value}, other.Shape().Size())
+	return graph.ReshapeWithShape(graph.ConstAsDType(other.Graph(), other.DType(), values), other.Shape())
 }
 
 // withUnknownSeed sums the losses, and starts their backward pass from a 1 that the compiler cannot see to be constant.
@@ -116,12 +124,9 @@ func (t *trainer) lossesOn(model boundNetwork, examples nodes, b batchChoice) fu
 	}
 }
 
-// batchMean's gradient is a product with a constant, where the automatic one would be a broadcast: see withUnknownSeed.
 func batchMean(losses *graph.Node) *graph.Node {
 	return handgrad.IfFaster(graph.ReduceMean(losses, -1), nodes{losses}, func(delta *graph.Node) []*graph.Node {
-		size := losses.Shape().Dim(-1)
-		shares := graph.ConstAsDType(delta.Graph(), delta.DType(), slices.Repeat([]float64{1 / float64(size)}, losses.Shape().Size()))
-		return nodes{factored.Scaled(graph.ReshapeWithShape(shares, losses.Shape()), delta)}
+		return nodes{factored.Scaled(everywhere(losses, 1/float64(losses.Shape().Dim(-1))), delta)}
 	})
 }
 
@@ -136,7 +141,7 @@ func (t *trainer) begin(u *update, model boundNetwork, examples, variables nodes
 		batch.dropoutKey = u.draws.key(dropoutKey)
 	}
 	lossesAt, parts := t.lossesOn(model, examples, batch), cut(variables, t.network.trained)
-	u.f = objective{weightDecay: t.recipe.WeightDecay, stacked: model.config.Stacked, isCrossEntropy: t.recipe.Loss == CrossEntropy && !model.config.Stacked, loss: func(weights nodes) (*graph.Node, nodes) {
+	u.f = objective{weightDecay: t.recipe.WeightDecay, stacked: model.config.Stacked, isCrossEntropy: t.recipe.Loss == CrossEntropy, loss: func(weights nodes) (*graph.Node, nodes) {
 		losses, statistics := lossesAt(slices.Concat(weights, parts[1]))
 		return batchMean(losses), statistics
 	}}

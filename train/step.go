@@ -153,7 +153,7 @@ func (t *trainer) oneStep(u *update, model boundNetwork, examples nodes, parts [
 	for i, stage := range t.stages {
 		memory = append(memory, stage.apply(u, parts[1+i])...)
 	}
-	return slices.Concat(u.next, u.here.statistics, memory, watchLoss(parts[len(parts)-1], u.here.loss, t.lossScale))
+	return slices.Concat(u.next, u.here.statistics, memory, watchLoss(parts[len(parts)-1], u.here.loss))
 }
 
 // call takes as many steps towards the given one as the stepper holds, and stops early if the run diverges.
@@ -163,11 +163,15 @@ func (t *trainer) call(s state, c chance, until, threads int) (state, error) {
 		s, next = t.keepCandidate(s, c)
 		until = min(until, next)
 	}
+	if s.step == 0 {
+		until = 1
+	}
 	outputs, err := t.takeSteps(threads, t.stepInputs(s, c, min(until-s.step, t.stepper.capacity)))
 	if err != nil {
 		return s, err
 	}
 	s = s.like(s.step+int(tensor.View[int32](outputs[0])[0]), append(outputs[1:], s.candidates...))
+	s.watch = s.watch.judged(t.lossScale)
 	if s.chooses() && s.step == t.recipe.Steps && s.watch.calm() {
 		return t.chooseCandidate(s, c)
 	}

@@ -36,6 +36,6 @@ func (t *trainer) trialStep(number int) []tensor.Tensor {
 func sameStep(one, other func() ([]tensor.Tensor, error)) bool {
 	a, errA := one()
 	b, errB := other()
-	return errA == nil && errB == nil && lossWatch(a[len(a)-watchSize:]).calm() &&
+	return errA == nil && errB == nil && isFinite(lossWatch(a[len(a)-watchSize:]).value(watchLast)) &&
 		slices.EqualFunc(a, b, func(a, b tensor.Tensor) bool { return bytes.Equal(a.Bytes, b.Bytes) })
 }
