@@ -66,24 +66,23 @@ func winograd(x, kernel *graph.Node) *graph.Node {
 	toPoints := func(matrix, images *graph.Node) []*graph.Node {
 		return graph.Split(graph.Reshape(mixRows(matrix, images), -1, width, batch, images.Shape().Dim(channelAxis)), 0, tilePoints)
 	}
-	fromPoints := func(matrix *graph.Node, points []*graph.Node) *graph.Node {
-		return graph.Reshape(mixRows(graph.Transpose(matrix, 0, 1), graph.Concatenate(points, 0)), rows, tiles, width, batch, -1)
-	}
-
-	kernels := graph.Split(graph.Reshape(mixRows(g, kernel), -1, 1, kernel.Shape().Dim(2), kernel.Shape().Dim(3)), 0, tilePoints)
-	points := toPoints(b, x)
-	var sums []*graph.Node
-	for p, point := range points {
-		sums = append(sums, slide(point, kernels[p], nil, alongRow))
-	}
-	return handgrad.With(fromPoints(a, sums), []*graph.Node{x, kernel}, func(delta *graph.Node) []*graph.Node {
-		var ofPoints, ofKernels []*graph.Node
-		for p, delta := range toPoints(a, delta) {
-			ofKernels = append(ofKernels, correlate(points[p], delta, nil, alongRow))
-			ofPoints = append(ofPoints, slide(delta, graph.Transpose(graph.Reverse(kernels[p], 0), 2, 3), nil, alongRow))
+	convolved := func(points []*graph.Node, kernel *graph.Node) *graph.Node {
+		sums := graph.Split(graph.Reshape(mixRows(g, kernel), -1, 1, kernel.Shape().Dim(2), kernel.Shape().Dim(3)), 0, tilePoints)
+		for p, point := range points {
+			sums[p] = slide(point, sums[p], nil, alongRow)
 		}
-		ofKernel := mixRows(graph.Transpose(g, 0, 1), graph.Concatenate(ofKernels, 0))
-		return []*graph.Node{fromPoints(b, ofPoints), graph.ReshapeWithShape(ofKernel, kernel.Shape())}
+		return graph.Reshape(mixRows(graph.Transpose(a, 0, 1), graph.Concatenate(sums, 0)), rows, tiles, width, batch, -1)
+	}
+	turned := func(kernel *graph.Node) *graph.Node { return graph.Transpose(graph.Reverse(kernel, 0, 1), 2, 3) }
+
+	// x's gradient is δ convolved with the turned kernel. That kernel's gradient is the same convolution's, with x in δ's place.
+	return handgrad.With(convolved(toPoints(b, x), kernel), []*graph.Node{x, kernel}, func(delta *graph.Node) []*graph.Node {
+		deltas, sums := toPoints(b, delta), toPoints(a, x)
+		for p, point := range deltas {
+			sums[p] = correlate(point, sums[p], nil, alongRow)
+		}
+		ofTurned := graph.Reshape(mixRows(graph.Transpose(g, 0, 1), graph.Concatenate(sums, 0)), 3, 3, kernel.Shape().Dim(3), -1)
+		return []*graph.Node{convolved(deltas, turned(kernel)), turned(ofTurned)}
 	})
 }
 

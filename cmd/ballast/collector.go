@@ -4,15 +4,20 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"time"
 )
 
-// paceCollector has garbage collected each time there is a fixed amount of it, now and after every collection.
-// The heap is a few large arrays, so a collection costs the same however large they are; a share of the heap
-// would be too often for small jobs, and too much memory for large ones.
-func paceCollector() {
-	const garbageBytes, leastPercent = 56 << 20, 5
+const leastGarbage, mostGarbage = 16 << 20, 64 << 20
+
+// paceCollector sets how much garbage may gather before the next collection, and again after each, so that
+// there are about four a second. The heap is a few large arrays, so one costs the same however large they are;
+// a share of the heap would be too often for small jobs, and too much memory for large ones.
+func paceCollector(garbage float64) {
+	const interval = 250 * time.Millisecond
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(int(max(leastPercent, 100*garbageBytes/max(live[0].Value.Uint64(), garbageBytes))))
-	runtime.AddCleanup(new(*int), func(struct{}) { paceCollector() }, struct{}{})
+	debug.SetGCPercent(max(1, int(100*garbage/max(float64(live[0].Value.Uint64()), mostGarbage))))
+	runtime.AddCleanup(new(*int), func(since time.Time) {
+		paceCollector(min(max(garbage*float64(interval)/float64(time.Since(since)+1), leastGarbage), mostGarbage))
+	}, time.Now())
 }

@@ -44,7 +44,7 @@ const exitFailed, exitBadInput, exitGate = 1, 2, 3
 
 func main() {
 	if os.Getenv("GOGC") == "" {
-		paceCollector()
+		paceCollector(mostGarbage)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal kills at once.
