@@ -98,18 +98,3 @@ func (t *trainer) stackKeepsBits(c *company) bool {
 	}
 	return true
 }
-
-// turns lets as many goroutines compute as it has room for. A nil one lets them all.
-type turns chan struct{}
-
-func (t turns) take() {
-	if t != nil {
-		t <- struct{}{}
-	}
-}
-
-func (t turns) end() {
-	if t != nil {
-		<-t
-	}
-}

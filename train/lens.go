@@ -1,12 +1,10 @@
 package train
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/ballast/ballast/internal/backend"
 	"github.com/ballast/ballast/internal/tensor"
@@ -70,51 +68,22 @@ func (l *Lens) runAll(ctx context.Context, program *backend.Program, held []tens
 	}
 	defer resident.Free()
 
-	type turn struct {
-		call       int
-		after, end chan struct{}
+	mayTake := make([]*promise[struct{}], count+1)
+	for call := range mayTake {
+		mayTake[call] = newPromise[struct{}]()
 	}
-	turns := make(chan turn, count)
-	after := make(chan struct{})
-	close(after)
-	for call := range count {
-		end := make(chan struct{})
-		turns <- turn{call, after, end}
-		after = end
-	}
-	close(turns)
-
-	working, stop := context.WithCancel(ctx)
-	defer stop()
-	var helpers errgroup.Group
-	var work func() error
-	work = func() error {
-		for next := range turns {
-			if free := t.freeCores.Load(); free > 0 && len(turns) > 0 && t.freeCores.CompareAndSwap(free, free-1) {
-				helpers.Go(func() error {
-					defer t.freeCores.Add(1)
-					return work()
-				})
-			}
-			results, err := program.Run(slices.Concat(t.train.buffers, resident), inputs(next.call)...)
-			if err != nil {
-				stop()
-				return err
-			}
-			select {
-			case <-next.after:
-			case <-working.Done():
-			}
-			if working.Err() != nil {
-				return nil
-			}
-			take(next.call, results)
-			close(next.end)
+	mayTake[0].keep(struct{}{}, nil)
+	return t.shareOut(ctx, count, func(ctx context.Context, call int) error {
+		results, err := program.Run(slices.Concat(t.train.buffers, resident), inputs(call)...)
+		if err == nil {
+			_, err = mayTake[call].wait(ctx)
 		}
-		return nil
-	}
-	err = work()
-	return cmp.Or(helpers.Wait(), err, ctx.Err())
+		if err == nil {
+			take(call, results)
+			mayTake[call+1].keep(struct{}{}, nil)
+		}
+		return err
+	})
 }
 
 // withRecipe returns a trainer of the same data and model under another batch size, type or dropout.

@@ -1,7 +1,6 @@
 package train
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/graph"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/ballast/ballast/internal/backend"
 	"github.com/ballast/ballast/internal/stats"
@@ -150,27 +148,16 @@ func (s *scorer) forward(ctx context.Context, variables []tensor.Tensor, example
 		defer s.turns.end()
 	}
 
-	var batches errgroup.Group
-	for at := 0; at < len(rows) && err == nil && ctx.Err() == nil; at += batchSize {
-		scoreBatch := func() error {
-			padded := make([]int32, batchSize)
-			count := copy(padded, rows[at:])
-			results, err := program.Run(slices.Concat(examples.buffers, resident), tensor.Of(examples.toSlots(padded)))
-			if err == nil {
-				take(at, results[0].Floats()[:count], tensor.View[int32](results[1])[:count], results[2])
-			}
-			return err
+	batches := (len(rows) + batchSize - 1) / batchSize
+	return s.shareOut(ctx, batches, func(_ context.Context, batch int) error {
+		at, padded := batch*batchSize, make([]int32, batchSize)
+		count := copy(padded, rows[at:])
+		results, err := program.Run(slices.Concat(examples.buffers, resident), tensor.Of(examples.toSlots(padded)))
+		if err == nil {
+			take(at, results[0].Floats()[:count], tensor.View[int32](results[1])[:count], results[2])
 		}
-		if free := s.freeCores.Load(); free > 0 && s.freeCores.CompareAndSwap(free, free-1) {
-			batches.Go(func() error {
-				defer s.freeCores.Add(1)
-				return scoreBatch()
-			})
-		} else {
-			err = scoreBatch()
-		}
-	}
-	return cmp.Or(batches.Wait(), err, ctx.Err())
+		return err
+	})
 }
 
 // program is built once for each key, and freed with the scorer.

@@ -26,8 +26,14 @@ func (r *running) call(until int) (state, error) {
 		return t.firstSteps, nil
 	}
 	p, threads := &r.pace, r.threads()
-	// Now and then it tries the slower way again: sooner if that is with help, which is seldom slower.
-	if p.calls++; p.helped <= p.alone && p.calls%32 == 0 || p.alone > 0 && p.helped > p.alone && p.calls%4 != 0 || p.alone == 0 && p.calls == 4 {
+	// Now and then it tries the slower way for a few steps: sooner if that is with help, which is seldom slower.
+	p.calls++
+	helps := p.alone == 0 || p.helped <= p.alone
+	tries := threads > 1 && (p.calls%32 == 0 || p.calls%4 == 0 && (!helps || p.alone == 0))
+	if tries {
+		until = min(until, r.state.step+r.trainer.stepper.capacity/8+1)
+	}
+	if helps == tries {
 		threads = 1
 	}
 	started := time.Now()
