@@ -2,10 +2,12 @@ package models
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/ballast/ballast/internal/backend"
 	"github.com/ballast/ballast/internal/handgrad"
@@ -61,9 +63,9 @@ func suitsWinograd(x, kernel *graph.Node, w window) bool {
 // winograd is a 3×3 convolution at stride 1, from tiled images to tiled images.
 func winograd(x, kernel *graph.Node) *graph.Node {
 	rows, tiles, width, batch := x.Shape().Dim(0), x.Shape().Dim(1), x.Shape().Dim(2), x.Shape().Dim(3)
-	a, g, b := toomCook(x, rows, tiles)
+	a, g, b := toomCook(rows, tiles)
 	alongRow := [][2]int{{1, 1}, {}}
-	toPoints := func(matrix, images *graph.Node) []*graph.Node {
+	toPoints := func(matrix mat.Matrix, images *graph.Node) []*graph.Node {
 		return graph.Split(graph.Reshape(mixRows(matrix, images), -1, width, batch, images.Shape().Dim(channelAxis)), 0, tilePoints)
 	}
 	convolved := func(points []*graph.Node, kernel *graph.Node) *graph.Node {
@@ -71,7 +73,7 @@ func winograd(x, kernel *graph.Node) *graph.Node {
 		for p, point := range points {
 			sums[p] = slide(point, sums[p], nil, alongRow)
 		}
-		return graph.Reshape(mixRows(graph.Transpose(a, 0, 1), graph.Concatenate(sums, 0)), rows, tiles, width, batch, -1)
+		return graph.Reshape(mixRows(a.T(), graph.Concatenate(sums, 0)), rows, tiles, width, batch, -1)
 	}
 	turned := func(kernel *graph.Node) *graph.Node { return graph.Transpose(graph.Reverse(kernel, 0, 1), 2, 3) }
 
@@ -81,20 +83,23 @@ func winograd(x, kernel *graph.Node) *graph.Node {
 		for p, point := range deltas {
 			sums[p] = correlate(point, sums[p], nil, alongRow)
 		}
-		ofTurned := graph.Reshape(mixRows(graph.Transpose(g, 0, 1), graph.Concatenate(sums, 0)), 3, 3, kernel.Shape().Dim(3), -1)
+		ofTurned := graph.Reshape(mixRows(g.T(), graph.Concatenate(sums, 0)), 3, 3, kernel.Shape().Dim(3), -1)
 		return []*graph.Node{convolved(deltas, turned(kernel)), turned(ofTurned)}
 	})
 }
 
 // mixRows is the product of a matrix with x, cut into as many rows as that has columns.
-func mixRows(matrix, x *graph.Node) *graph.Node {
-	return graph.Einsum("pr,rc->pc", matrix, graph.Reshape(x, matrix.Shape().Dim(1), -1))
+// The constant is made in its final shape: the backend packs it in place, and fails if a loop's invariants then move.
+func mixRows(matrix mat.Matrix, x *graph.Node) *graph.Node {
+	_, columns := matrix.Dims()
+	rows := slices.Collect(slices.Chunk(mat.DenseCopyOf(matrix).RawMatrix().Data, columns))
+	return graph.Einsum("pr,rc->pc", graph.ConstAsDType(x.Graph(), x.DType(), rows), graph.Reshape(x, columns, -1))
 }
 
 // toomCook returns A, G and Bᵀ for tiled images. Tiles overlap in the input, so Bᵀ has rows for each
 // of them, with the padding left out. So has A, unless the tiles are whole and one matrix does for all.
-func toomCook(like *graph.Node, rows, tiles int) (_, _, _ *graph.Node) {
-	var a, g, b [][]float64
+func toomCook(rows, tiles int) (_, _, _ mat.Matrix) {
+	var a, g, b []float64
 	height := rows * tiles
 	placed := func(values []float64, first int) []float64 {
 		row := make([]float64, height)
@@ -107,17 +112,16 @@ func toomCook(like *graph.Node, rows, tiles int) (_, _, _ *graph.Node) {
 	}
 	for p := range tilePoints {
 		powers, taps, polynomial := atPoint(p)
-		if g = append(g, taps); rows == tileRows {
-			a = append(a, powers)
+		if g = append(g, taps...); rows == tileRows {
+			a = append(a, powers...)
 		}
 		for first := 0; first < height; first += tileRows {
-			if b = append(b, placed(polynomial, first-1)); rows != tileRows {
-				a = append(a, placed(powers, first))
+			if b = append(b, placed(polynomial, first-1)...); rows != tileRows {
+				a = append(a, placed(powers, first)...)
 			}
 		}
 	}
-	constant := func(matrix [][]float64) *graph.Node { return graph.ConstAsDType(like.Graph(), like.DType(), matrix) }
-	return constant(a), constant(g), constant(b)
+	return mat.NewDense(len(a)/rows, rows, a), mat.NewDense(tilePoints, 3, g), mat.NewDense(len(b)/height, height, b)
 }
 
 // atPoint returns a point's rows of A, G and Bᵀ for one tile. The last has the coefficients of the polynomial
