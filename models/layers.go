@@ -58,9 +58,21 @@ func (net layers) denseFrom(start model.VariableInitializer, x *graph.Node, outp
 
 // matrixProduct is x·weightᵀ.
 func matrixProduct(x, weight *graph.Node) *graph.Node {
+	if b, isInBlocks := factored.BlocksFor(weight); isInBlocks {
+		return graph.Add(matrixProduct(b.Whole, b.Weights[0]), repeatRows(matrixProduct(b.Distinct, b.Weights[1]), b.Places))
+	}
 	y := factored.Product(x, weight)
 	return handgrad.IfFaster(y, []*graph.Node{x, weight}, func(delta *graph.Node) []*graph.Node {
 		return []*graph.Node{factored.Einsum("bo,oi->bi", delta, weight), factored.Gradient(x, weight, y, delta)}
+	})
+}
+
+// repeatRows is Gather. Its gradient is a product, as the rows are few.
+func repeatRows(rows, places *graph.Node) *graph.Node {
+	return handgrad.With(graph.Gather(rows, places), []*graph.Node{rows}, func(delta *graph.Node) []*graph.Node {
+		numbers := graph.Iota(rows.Graph(), shapes.Make(places.DType(), rows.Shape().Dim(0), 1), 0)
+		isAt := graph.ConvertDType(graph.Equal(numbers, graph.Reshape(places, 1, -1)), delta.DType())
+		return []*graph.Node{graph.Einsum("rb,bo->ro", isAt, delta)}
 	})
 }
 

@@ -34,7 +34,7 @@ func (t *trainer) companySize() int {
 }
 
 func (t *trainer) newCompany(size int) *company {
-	c := &company{size: size, program: t.stepProgram(size, inLockstep), examples: t.train.buffers}
+	c := &company{size: size, program: t.stepProgram(stepGraph{stack: size, lockstep: true}), examples: t.train.buffers}
 	c.keepsBits = sync.OnceValue(func() bool { return t.stackKeepsBits(c) })
 	return c
 }

@@ -79,8 +79,10 @@ type stepDraws struct {
 	index *graph.Node
 }
 
-func (d stepDraws) of(list int) *graph.Node {
-	return graph.Gather(d.lists[list], graph.Reshape(d.index, 1))
+func (d stepDraws) of(list int) *graph.Node { return d.entry(d.lists[list]) }
+
+func (d stepDraws) entry(byStep *graph.Node) *graph.Node {
+	return graph.Gather(byStep, graph.Reshape(d.index, 1))
 }
 
 // key is for a single run.
@@ -91,5 +93,5 @@ func (d stepDraws) key(which int) *graph.Node {
 // number returns each run's float64 scalar.
 func (d stepDraws) number(which int) *graph.Node {
 	byStep := graph.SliceAxis(d.lists[drawnNumbers], -1, graph.AxisElem(which)) // Cut once, outside the loop.
-	return graph.Squeeze(graph.Gather(byStep, graph.Reshape(d.index, 1)), -1)
+	return graph.Squeeze(d.entry(byStep), -1)
 }

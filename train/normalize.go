@@ -10,6 +10,7 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/ballast/ballast/data"
+	"github.com/ballast/ballast/internal/random"
 )
 
 // Normalization is how features are scaled before the model sees them.
@@ -90,14 +91,7 @@ func (p preprocessing) normalized(x *graph.Node, dtype dtypes.DType) *graph.Node
 		x = graph.ConvertDType(x, dtype)
 	}
 	batch, width := x.Shape().Dim(0), x.Shape().Dim(1)
-	tiled := func(perChannel []float64) *graph.Node {
-		row := make([]float64, width)
-		for i := range row {
-			row[i] = perChannel[i/(width/len(perChannel))]
-		}
-		return graph.ConstAsDType(x.Graph(), x.DType(), [][]float64{row})
-	}
-	x = graph.Mul(graph.Sub(x, tiled(p.Shift)), tiled(p.Scale))
+	x = p.shifted(x, random.Sequence(width), width)
 	if p.Unseen != nil {
 		x = graph.Transpose(graph.Gather(graph.Transpose(x, 0, 1), graph.Const(x.Graph(), p.seen())), 0, 1)
 		width = x.Shape().Dim(1)
@@ -114,6 +108,18 @@ func (p preprocessing) normalized(x *graph.Node, dtype dtypes.DType) *graph.Node
 		x = graph.Div(x, graph.Where(graph.Equal(length, constant(x, 0)), constant(x, 1), length))
 	}
 	return graph.ReshapeWithShape(graph.ConvertDType(x, dtype), p.batchShape(batch, dtype))
+}
+
+// shifted is (x − Shift)·Scale, for some of the features of examples that have so many.
+func (p preprocessing) shifted(x *graph.Node, features []int32, width int) *graph.Node {
+	tiled := func(perChannel []float64) *graph.Node {
+		row := make([]float64, len(features))
+		for i, feature := range features {
+			row[i] = perChannel[int(feature)/(width/len(perChannel))]
+		}
+		return graph.ConstAsDType(x.Graph(), x.DType(), [][]float64{row})
+	}
+	return graph.Mul(graph.Sub(x, tiled(p.Shift)), tiled(p.Scale))
 }
 
 func (p preprocessing) batchShape(batch int, dtype dtypes.DType) shapes.Shape {

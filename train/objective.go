@@ -141,6 +141,14 @@ func (t *trainer) begin(u *update, model boundNetwork, examples, variables nodes
 		batch.dropoutKey = u.draws.key(dropoutKey)
 	}
 	lossesAt, parts := t.lossesOn(model, examples, batch), cut(variables, t.network.trained)
+	if model.margin != nil {
+		blocks, ofWhole := model.margin.blocks(t, u.draws), lossesAt
+		parts, lossesAt = cut(variables, len(variables)), func(variables nodes) (*graph.Node, nodes) {
+			whole := model.margin.merge(variables, model.inputs)
+			blocks.UseFor(whole[0], [2]*graph.Node(variables))
+			return ofWhole(whole)
+		}
+	}
 	u.f = objective{weightDecay: t.recipe.WeightDecay, stacked: model.config.Stacked, isCrossEntropy: t.recipe.Loss == CrossEntropy, loss: func(weights nodes) (*graph.Node, nodes) {
 		losses, statistics := lossesAt(slices.Concat(weights, parts[1]))
 		return batchMean(losses), statistics

@@ -15,6 +15,7 @@ type residentExamples struct {
 	tensors []tensor.Tensor // Only the shapes: of the features, then of the labels or targets, then of any weights in the loss.
 	buffers backend.Resident
 	rows    []int32 // In ascending order.
+	sources []int32 // The same, with each copy as the row that it copies.
 	slots   []int32 // For each row of the file, its place in rows.
 	labels  []int32 // For each row of the file.
 	file    string  // For messages.
@@ -44,6 +45,7 @@ func (s *scorer) uploadContent(examples *data.Examples, content residentContent)
 			sources[slot] = content.copies[int(row)-count]
 		}
 	}
+	r.sources = sources
 	var features tensor.Tensor
 	if examples.Pixels != nil {
 		features = pickRows(examples.Pixels, sources, examples.Width())

@@ -4,10 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/gomlx/gomlx/core/graph"
-
 	"github.com/ballast/ballast/internal/backend"
-	"github.com/ballast/ballast/internal/factored"
 	"github.com/ballast/ballast/internal/tensor"
 )
 
@@ -70,8 +67,9 @@ type stepper struct {
 	*stacker
 	capacity int
 	widths   widths
-	company  *company // Nil unless runs may share calls on the Go backend.
-	layout   state    // A state's shapes, without its values.
+	company  *company       // Nil unless runs may share calls on the Go backend.
+	margin   *marginStepper // Nil unless the images have a margin, on the Go backend.
+	layout   state          // A state's shapes, without its values.
 }
 
 // addStepper takes the size of every call's stack, and that of an occasional one.
@@ -81,7 +79,7 @@ func (t *trainer) addStepper(stack, company int) {
 		unfilled[i].Shape = v.shape
 	}
 	t.stepper = &stepper{
-		stacker:  &stacker{size: stack, examples: t.train.buffers, program: t.stepProgram(stack, eachAtItsPace)},
+		stacker:  &stacker{size: stack, examples: t.train.buffers, program: t.stepProgram(stepGraph{stack: stack})},
 		capacity: t.stepsPerCall(stack), layout: t.startAt(unfilled),
 	}
 	if company > 1 {
@@ -89,48 +87,10 @@ func (t *trainer) addStepper(stack, company int) {
 	}
 }
 
-// A stack in lockstep stops as soon as any of its runs does, which saves a pass over their states in each step.
-const inLockstep, eachAtItsPace = true, false
-
-func (t *trainer) stepProgram(stack int, lockstep bool) *backend.Program {
-	return t.backend.NewProgram("steps", func(g *graph.Graph) []*graph.Node {
-		s := t.stepper
-		defer factored.Track(g, t.recipe.gradientUse())()
-		examples := parameters(g, 1, t.train.tensors...)
-		count := parameters(g, stack, tensor.Scalar[int32](0))[0]
-		lists := parameters(g, stack, t.draw(chance{order: t.order(0)}, 0, 0, s.capacity)...)
-		model := t.network.bind(g, true, stack)
-		others := parameters(g, stack, s.layout.carried()...)
-		for i := 0; stack > 1 && i < len(lists); i++ {
-			lists[i] = graph.Transpose(lists[i], 0, 1)
-		}
-
-		going := func(at nodes) *graph.Node {
-			return graph.LogicalAnd(graph.LessThan(at[0], count), watchIsCalm(at[len(at)-watchSize:]))
-		}
-		step := func(at nodes) nodes {
-			taken := at[0]
-			u := &update{draws: stepDraws{lists, taken}, idle: graph.LogicalNot(going(at))}
-			if stack > 1 { // The runs that are still going have all taken the most.
-				u.draws.index = graph.ReduceAllMax(taken)
-			}
-			return append(nodes{graph.OnePlus(taken)}, t.oneStep(u, model, examples, cut(at[1:], s.layout.lengths()...))...)
-		}
-		start := slices.Concat(nodes{filled(count, 0)}, model.inputs, others)
-		if s.capacity == 1 && stack == 1 {
-			return step(start)
-		}
-		if lockstep {
-			return loop(start, func(at nodes) *graph.Node { return graph.ReduceLogicalAnd(going(at)) }, step)
-		}
-		return loop(start, going, step)
-	})
-}
-
 // stepsPerCall keeps a call to a fraction of a second on a CPU, so that progress is shown and
 // cancelling is prompt. A GPU gets a whole epoch or more.
 func (t *trainer) stepsPerCall(stack int) int {
-	const workPerCall, maxRows, maxRowsOnGPU, workPerActivationByte, maxStepsOfObjective = 4e9, 1 << 14, 1 << 18, 10, 256
+	const workPerCall, maxRows, maxRowsOnGPU, workPerActivationByte, maxStepsOfObjective = 8e9, 1 << 14, 1 << 18, 10, 256
 	const enoughToAmortize = 64
 	work := float64(t.network.parameterCount())*float64(t.recipe.BatchSize) + workPerActivationByte*t.network.activationBytes
 	if t.backend.IsGPU {
@@ -144,16 +104,6 @@ func (t *trainer) stepsPerCall(stack int) int {
 		return min(steps, t.recipe.Steps, maxStepsOfObjective)
 	}
 	return min(steps, max(enoughToAmortize, t.recipe.Steps/snapshotsAlongTheWay+1))
-}
-
-// oneStep builds a step, from a state cut into its parts to the next state's tensors.
-func (t *trainer) oneStep(u *update, model boundNetwork, examples nodes, parts []nodes) nodes {
-	t.begin(u, model, examples, parts[0])
-	var memory nodes
-	for i, stage := range t.stages {
-		memory = append(memory, stage.apply(u, parts[1+i])...)
-	}
-	return slices.Concat(u.next, u.here.statistics, memory, watchLoss(parts[len(parts)-1], u.here.loss))
 }
 
 // call takes as many steps towards the given one as the stepper holds, and stops early if the run diverges.
@@ -185,13 +135,26 @@ func (t *trainer) stepInputs(s state, c chance, count int) []tensor.Tensor {
 }
 
 func (t *trainer) takeSteps(threads int, inputs []tensor.Tensor) ([]tensor.Tensor, error) {
-	alone := func() ([]tensor.Tensor, error) { return t.stepper.run(threads, inputs) }
+	alone := func() ([]tensor.Tensor, error) { return t.stepper.runAlone(threads, inputs) }
 	if t.stepper.company == nil {
 		t.turns.take()
 		defer t.turns.end()
 		return alone()
 	}
 	return t.stepper.company.run(t.turns, inputs, alone)
+}
+
+// runAlone may take fewer steps than it is asked for.
+func (s *stepper) runAlone(threads int, inputs []tensor.Tensor) ([]tensor.Tensor, error) {
+	if s.margin == nil {
+		return s.run(threads, inputs)
+	}
+	more, fitting := s.margin.inputsFor(inputs[1+drawnRows], int(tensor.View[int32](inputs[0])[0]))
+	counted := slices.Concat([]tensor.Tensor{tensor.Scalar(int32(max(fitting, 1)))}, inputs[1:])
+	if fitting == 0 { // Threads are tried on the other graph only.
+		return s.run(1, counted)
+	}
+	return s.margin.program.RunOn(threads, s.examples, append(counted, more...)...)
 }
 
 // advance trains until the given step, or until the run diverges.

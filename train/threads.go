@@ -71,7 +71,7 @@ func (r *running) threads() int {
 func (t *trainer) threadsKeepBits(threads int) bool {
 	inputs := t.trialStep(0)
 	on := func(threads int) func() ([]tensor.Tensor, error) {
-		return func() ([]tensor.Tensor, error) { return t.stepper.run(threads, inputs) }
+		return func() ([]tensor.Tensor, error) { return t.stepper.runAlone(threads, inputs) }
 	}
 	return sameStep(on(1), on(threads))
 }

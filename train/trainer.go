@@ -3,6 +3,7 @@ package train
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/ballast/ballast/data"
 	"github.com/ballast/ballast/internal/backend"
@@ -78,9 +79,17 @@ func newTrainer(set *data.Set, recipe Recipe, job Job) (t *trainer, err error) {
 func (t *trainer) on(device *backend.Backend, set *data.Set, job Job, stack, company int) (*trainer, error) {
 	loaded := *t
 	loaded.scorer = &scorer{recipe: t.recipe, inputs: t.inputs, network: t.network, backend: device}
+	var found *margin
+	var searching sync.WaitGroup
+	if device.Label == backend.Go && job.Scramble == "" && knob("NOM", 0) == 0 {
+		searching.Go(func() { found = t.findMargin(set) })
+	}
 	err := loaded.load(set, job)
-	if err == nil {
+	if searching.Wait(); err == nil {
 		loaded.addStepper(stack, company)
+	}
+	if err == nil && found != nil {
+		loaded.stepper.margin, err = loaded.newMarginStepper(found, set.Train, loaded.train.sources)
 	}
 	return &loaded, err
 }
@@ -123,6 +132,9 @@ func (t *trainer) free() {
 	t.scorer.free()
 	if t.stepper != nil {
 		t.stepper.program.Free()
+		if t.stepper.margin != nil {
+			t.stepper.margin.program.Free()
+		}
 		if t.stepper.company != nil {
 			t.stepper.company.program.Free()
 		}

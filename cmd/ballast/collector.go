@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-const leastGarbage, mostGarbage = 16 << 20, 64 << 20
+const leastGarbage, mostGarbage = 16 << 20, 48 << 20
 
 // paceCollector sets how much garbage may gather before the next collection, and again after each, so that
 // there are about four a second. The heap is a few large arrays, so one costs the same however large they are;

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gomlx/compute"
+	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/tensors"
 
 	"github.com/ballast/ballast/internal/tensor"
@@ -39,6 +40,15 @@ func (r Resident) Free() {
 	for _, buffer := range r {
 		_ = buffer.Finalize() // A failure leaves the buffer to the garbage collector.
 	}
+}
+
+// SharedZeros returns a tensor that the Go backend reads without a copy.
+func (b *Backend) SharedZeros(shape shapes.Shape) (tensor.Tensor, error) {
+	buffer, _, err := b.NewSharedBuffer(0, shape)
+	if err != nil {
+		return tensor.Tensor{}, err
+	}
+	return tensor.InBuffer(buffer, shape)
 }
 
 // borrowed is a tensor's own buffer. It is only read, and lives as long as the tensor.

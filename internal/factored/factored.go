@@ -9,6 +9,7 @@
 package factored
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/gomlx/gomlx/core/graph"
@@ -29,7 +30,8 @@ const (
 // tracker follows the values of one graph while it is built.
 type tracker struct {
 	use       Use
-	input     *graph.Node
+	inputs    []*graph.Node
+	blocks    map[*graph.Node]Blocks
 	gradients map[*graph.Node]*gradient
 	moved     map[*graph.Node]move
 }
@@ -49,7 +51,7 @@ var trackers sync.Map // By graph.
 
 // Track applies the rules to a graph until done is called.
 func Track(g *graph.Graph, use Use) (done func()) {
-	trackers.Store(g, &tracker{use: use, gradients: map[*graph.Node]*gradient{}, moved: map[*graph.Node]move{}})
+	trackers.Store(g, &tracker{use: use, blocks: map[*graph.Node]Blocks{}, gradients: map[*graph.Node]*gradient{}, moved: map[*graph.Node]move{}})
 	return func() { trackers.Delete(g) }
 }
 
@@ -61,7 +63,10 @@ func trackerOf(node *graph.Node) *tracker {
 }
 
 // MarkInput names the batch, which stays the same through a search.
-func MarkInput(x *graph.Node) { trackerOf(x).input = backend.Unshaped(x) }
+func MarkInput(x *graph.Node) {
+	t := trackerOf(x)
+	t.inputs = append(t.inputs, backend.Unshaped(x))
+}
 
 // Gradient returns δᵀX for a layer whose output is XWᵀ.
 func Gradient(x, weight, output, delta *graph.Node) *graph.Node {
@@ -70,7 +75,7 @@ func Gradient(x, weight, output, delta *graph.Node) *graph.Node {
 	switch {
 	case t.use == OneStep && batch < inputs:
 		t.gradients[product] = &gradient{x: x, weight: weight, delta: delta}
-	case t.use == Search && backend.Unshaped(x) == t.input && batch*(inputs+outputs) < inputs*outputs:
+	case t.use == Search && slices.Contains(t.inputs, backend.Unshaped(x)) && batch*(inputs+outputs) < inputs*outputs:
 		t.gradients[product] = &gradient{x, weight, output, delta, Einsum("bc,co->bo", Einsum("bi,ci->bc", x, x), delta)}
 	}
 	return product
