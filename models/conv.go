@@ -12,7 +12,9 @@ import (
 func (net layers) conv(x *graph.Node, filters int, w window, bias bool) *graph.Node {
 	channels := x.Shape().Dim(channelAxis)
 	start := net.uniform(channels * w.size * w.size)
-	kernel := graph.TransposeAllAxes(net.variable("weight", start, x, filters, channels, w.size, w.size).NodeValue(x), 2, 3, 1, 0)
+	// The axes are moved in two steps, for each of which the Go backend has a quick way.
+	kernel := graph.Transpose(graph.Reshape(net.variable("weight", start, x, filters, channels, w.size, w.size).NodeValue(x), filters, -1), 0, 1)
+	kernel = graph.TransposeAllAxes(graph.Reshape(kernel, channels, w.size, w.size, filters), 1, 2, 0, 3)
 	y := net.multiply(x, kernel, func(x, kernel *graph.Node) *graph.Node { return convolve(x, kernel, w) })
 	if !net.takesTiles {
 		y = untiled(y)
@@ -27,7 +29,7 @@ func (net layers) conv(x *graph.Node, filters int, w window, bias bool) *graph.N
 func convolve(x, kernel *graph.Node, w window) *graph.Node {
 	switch {
 	case suitsWinograd(x, kernel, w):
-		return winograd(tiled(x), kernel)
+		return winograd(x, kernel)
 	case backend.OnGo(x) && w.size == 1 && w.stride > 1 && w.pad == 0:
 		return direct(subsample(untiled(x), w.stride), kernel, window{size: 1, stride: 1})
 	}

@@ -84,11 +84,3 @@ func (net layers) wideBlock(x *graph.Node, width, stride int) *graph.Node {
 func needsShortcut(x *graph.Node, width, stride int) bool {
 	return stride > 1 || x.Shape().Dim(channelAxis) != width
 }
-
-// addAlike is y + x, in y's layout.
-func addAlike(y, x *graph.Node) *graph.Node {
-	if isTiled(y) {
-		return graph.Add(y, tiled(x))
-	}
-	return graph.Add(y, untiled(x))
-}

@@ -31,7 +31,7 @@ func (r *running) call(until int) (state, error) {
 	helps := p.alone == 0 || p.helped <= p.alone
 	tries := threads > 1 && (p.calls%32 == 0 || p.calls%4 == 0 && (!helps || p.alone == 0))
 	if tries {
-		until = min(until, r.state.step+r.trainer.stepper.capacity/8+1)
+		until = min(until, r.state.step+r.trainer.stepper.capacity/4+1)
 	}
 	if helps == tries {
 		threads = 1

@@ -81,7 +81,7 @@ func (t *trainer) on(device *backend.Backend, set *data.Set, job Job, stack, com
 	loaded.scorer = &scorer{recipe: t.recipe, inputs: t.inputs, network: t.network, backend: device}
 	var found *margin
 	var searching sync.WaitGroup
-	if device.Label == backend.Go && job.Scramble == "" && knob("NOM", 0) == 0 {
+	if device.Label == backend.Go && job.Scramble == "" {
 		searching.Go(func() { found = t.findMargin(set) })
 	}
 	err := loaded.load(set, job)
