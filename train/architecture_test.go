@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ballast/ballast/data"
+	"github.com/ballast/ballast/internal/tensor"
 	"github.com/ballast/ballast/internal/testkit"
 	"github.com/ballast/ballast/models"
 )
@@ -92,5 +93,33 @@ func TestTrialsLeaveBatchNormAloneAndShareTheDropoutMasks(t *testing.T) {
 				t.Errorf("a step of %g takes the loss from %g to %g", size, loss, after)
 			}
 		}
+	})
+}
+
+// Only float32 has the fused ReLU and Winograd's tiles, so its steps are checked against float64's.
+func TestFloat32StepsFollowFloat64Ones(t *testing.T) {
+	for name, side := range map[string]int{"resnet14": 16, "resnet8": 14, "wrn16-2": 8, "inception": 4} {
+		set, recipe := randomImages(8, 1, side, side), exactRecipe(SGD)
+		recipe.Model, recipe.LearningRate, recipe.DType = parseModel(t, name), 1, Float32
+		single := baseStepwise(t, set, recipe, "go")
+		recipe.DType = Float64
+		double, start := baseStepwise(t, set, recipe, "go"), single.weights()
+		for i, v := range single.variables {
+			double.variables[i] = tensor.FromFloats(double.variables[i].Shape, v.Floats()...)
+		}
+		want := double.to(1).weights()
+		testkit.Near(t, name+": the step's error", floats.Distance(single.to(1).weights(), want, 2)/floats.Distance(want, start, 2), 0, 1e-4)
+		testkit.Near(t, name+": the loss after it", single.trainMetrics().Loss/double.trainMetrics().Loss, 1, 1e-4)
+	}
+}
+
+func TestTiledStagesHaveXLAsDropoutMasks(t *testing.T) {
+	testkit.OnXLA(t, func(t *testing.T, backend string) {
+		set, recipe := randomImages(8, 1, 8, 8), exactRecipe(SGD)
+		recipe.Model, recipe.Dropout, recipe.DType = models.WideResNet(10, 2), 0.3, Float32
+		firstLoss := func(backend string) float64 {
+			return baseStepwise(t, set, recipe, backend).to(1).watch.value(watchLast)
+		}
+		testkit.Near(t, "the first loss", firstLoss("go"), firstLoss(backend), 1e-5)
 	})
 }

@@ -32,7 +32,7 @@ func (d *Divergence) Error() string {
 type lossWatch []tensor.Tensor
 
 const (
-	watchFirst   = iota // Negative before the first step.
+	watchFirst   = iota // −1 before the first step.
 	watchCeiling        // A loss above it has blown up.
 	watchLast
 	watchSum
@@ -46,6 +46,7 @@ func newLossWatch() lossWatch {
 
 func (w lossWatch) value(index int) float64 { return w[index].Floats()[0] }
 func (w lossWatch) calm() bool              { return w.value(watchCalm) == 1 }
+func (w lossWatch) hasCeiling() bool        { return w.value(watchFirst) != -1 }
 
 // watchIsCalm is what judged would say, once the ceiling is known.
 func watchIsCalm(watch nodes) *graph.Node {
@@ -63,7 +64,7 @@ func watchLoss(watch nodes, loss *graph.Node) nodes {
 // judged completes the watch after a call. A run's first call takes one step, which sets the ceiling.
 func (w lossWatch) judged(lossScale float64) lossWatch {
 	w, last := slices.Clone(w), math.Abs(w.value(watchLast))
-	if w.value(watchFirst) < 0 {
+	if !w.hasCeiling() {
 		w[watchFirst], w[watchCeiling] = tensor.Scalar(last), tensor.Scalar(min(blowUp*max(last, lossScale), math.MaxFloat64))
 	}
 	if isCalm := last <= w.value(watchCeiling); !isCalm {

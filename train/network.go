@@ -82,13 +82,14 @@ func newStore(g *graph.Graph, training bool) *model.Store {
 	return store
 }
 
-// trace calls the model once, so that it declares its variables. Nothing is computed.
+// trace calls the model once, so that it declares its variables. Nothing is computed. The graph has
+// no fast paths, as the sizes of its values decide how many samples an audit affords.
 func (n *network) trace() (*model.Store, *graph.Graph, error) {
 	host, err := backend.Host()
 	if err != nil {
 		return nil, nil, err
 	}
-	g := graph.NewGraph(host.Backend, "trace")
+	g := graph.NewGraph(backend.Plain{Backend: host.Backend}, "trace")
 	store := newStore(g, true)
 	if n.model.IsCustom() {
 		return store, g, n.traceCustom(store, parameter(g, n.batch))
@@ -109,7 +110,7 @@ func (n *network) initialVariables(seed uint64) (values []tensor.Tensor, err err
 	if err := store.SetRNGStateFromSeed(random.Stream(seed, random.Weights, 0).Int64()); err != nil {
 		return nil, err
 	}
-	if err := store.InitializeVariables(traced.Backend(), nil); err != nil {
+	if err := store.InitializeVariables(traced.Backend().(backend.Plain).Backend, nil); err != nil {
 		return nil, err
 	}
 	for _, v := range n.variables {

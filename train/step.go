@@ -113,8 +113,8 @@ func (t *trainer) call(s state, c chance, until, threads int) (state, error) {
 		s, next = t.keepCandidate(s, c)
 		until = min(until, next)
 	}
-	if s.step == 0 {
-		until = 1
+	if !s.watch.hasCeiling() {
+		until = s.step + 1
 	}
 	outputs, err := t.takeSteps(threads, t.stepInputs(s, c, min(until-s.step, t.stepper.capacity)))
 	if err != nil {

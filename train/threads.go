@@ -69,9 +69,18 @@ func (r *running) threads() int {
 }
 
 func (t *trainer) threadsKeepBits(threads int) bool {
-	inputs := t.trialStep(0)
-	on := func(threads int) func() ([]tensor.Tensor, error) {
-		return func() ([]tensor.Tensor, error) { return t.stepper.runAlone(threads, inputs) }
+	const mostBatches = 8
+	for number := range mostBatches {
+		inputs := t.trialStep(number)
+		if margin := t.stepper.margin; margin != nil {
+			if _, fitting := margin.inputsFor(inputs[1+drawnRows], 1); fitting == 0 {
+				continue // That step would get no threads.
+			}
+		}
+		on := func(threads int) func() ([]tensor.Tensor, error) {
+			return func() ([]tensor.Tensor, error) { return t.stepper.runAlone(threads, inputs) }
+		}
+		return sameStep(on(1), on(threads))
 	}
-	return sameStep(on(1), on(threads))
+	return false
 }

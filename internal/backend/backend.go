@@ -44,6 +44,11 @@ var Host = sync.OnceValues(func() (*Backend, error) {
 	return &Backend{Backend: lane, Label: Go, idleLanes: []compute.Backend{lane}}, err
 })
 
+// Plain is the Go backend under another name, so that graphs for it take none of the faster forms.
+type Plain struct{ compute.Backend }
+
+func (Plain) String() string { return "plain" }
+
 func newLane() (compute.Backend, error) {
 	// Pinning would put the first worker of every process on the same core.
 	if err := setDefaultEnv("GOMLX_GO_PIN_WORKERS", "false"); err != nil {
