@@ -54,15 +54,19 @@ func (e *Executor) loadDevices(set *data.Set) error {
 		return err
 	}
 	workers := runtime.GOMAXPROCS(0)
-	e.cores = min(workers, cmp.Or(e.options.Workers, workers))
+	e.cores = e.options.cores()
 	if devices[0].IsGPU || e.stack > 1 { // One stack trains while the host deals with the other.
 		workers = 2 * e.stack * len(devices)
 	}
 	workers, company := cmp.Or(e.options.Workers, workers), 1
 	takeTurns := e.job.takesTurnsOn(devices[0])
-	if takeTurns { // The runs then fill stacks, and end together rather than leave cores idle.
-		company = e.trainer.companySize()
-		workers = e.cores * max(2, 3*company-2)
+	if takeTurns {
+		const stacksForEachCore = 3 // With fewer under way, calls often find too few others waiting.
+		if company = e.trainer.companySize(); company > 1 {
+			workers = stacksForEachCore * company * e.cores
+		} else if e.cores > 1 {
+			workers = 2 * e.cores // The last runs then end together, and leave no core idle.
+		}
 	}
 	if e.options.Workers, err = e.workersThatFit(set, devices[0], workers); err != nil {
 		return err
@@ -74,7 +78,7 @@ func (e *Executor) loadDevices(set *data.Set) error {
 		}
 	}
 	if e.trainer = e.devices[0]; takeTurns {
-		e.trainer.turns = make(turns, e.cores)
+		e.trainer.turns = e.pool.turns
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ import (
 // The zero value uses the best backend at hand, keeps nothing on disk and prints nothing.
 type Options struct {
 	Backend string // auto, go, xla:cpu, xla:cuda or xla:PATH.
-	Workers int    // Runs at a time. 0 fills the cores or the GPUs, as far as memory allows.
+	Workers int    // Runs that compute at a time. 0 fills the cores or the GPUs, as far as memory allows.
 	Stack   int    // Runs in one graph, on XLA. 0 stacks an audit's small models on a GPU.
 	// Folder is the run folder. If it is empty and Under is not, one is made there, named after the recipe.
 	Folder, Under string

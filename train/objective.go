@@ -149,10 +149,11 @@ func (t *trainer) begin(u *update, model boundNetwork, examples, variables nodes
 			return ofWhole(whole)
 		}
 	}
-	u.f = objective{weightDecay: t.recipe.WeightDecay, stacked: model.config.Stacked, isCrossEntropy: t.recipe.Loss == CrossEntropy, loss: func(weights nodes) (*graph.Node, nodes) {
+	u.f = objective{weightDecay: t.recipe.WeightDecay, stacked: model.config.Stacked, isCrossEntropy: t.recipe.Loss == CrossEntropy}
+	u.f.loss = func(weights nodes) (*graph.Node, nodes) {
 		losses, statistics := lossesAt(slices.Concat(weights, parts[1]))
 		return batchMean(losses), statistics
-	}}
+	}
 	u.here = u.f.at(parts[0])
 	u.direction = u.here.gradient
 }

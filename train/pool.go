@@ -1,7 +1,9 @@
 package train
 
 import (
+	"cmp"
 	"context"
+	"runtime"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -15,6 +17,8 @@ type pool struct {
 	turn *semaphore.Weighted
 	// Each run takes the share of the machine that its executor's worker count gives it.
 	machine *semaphore.Weighted
+	// turns has room for as many calls as there are cores, for the jobs that have more runs under way.
+	turns turns
 	// computing counts the runs that are under way and not waiting for another.
 	computing atomic.Int64
 	vetted    map[string]bool // Custom recipes that have passed. The turn guards it.
@@ -27,7 +31,12 @@ func (o Options) pool() *pool {
 	if o.in != nil {
 		return o.in.study.pool
 	}
-	return &pool{turn: semaphore.NewWeighted(1), machine: semaphore.NewWeighted(wholeMachine), vetted: map[string]bool{}}
+	return &pool{turn: semaphore.NewWeighted(1), machine: semaphore.NewWeighted(wholeMachine), turns: make(turns, o.cores()), vetted: map[string]bool{}}
+}
+
+func (o Options) cores() int {
+	all := runtime.GOMAXPROCS(0)
+	return max(1, min(all, cmp.Or(o.Workers, all)))
 }
 
 func (p *pool) countIn() (undo func()) {

@@ -91,13 +91,16 @@ func (t *trainer) addStepper(stack, company int) {
 // cancelling is prompt. A GPU gets a whole epoch or more.
 func (t *trainer) stepsPerCall(stack int) int {
 	const workPerCall, maxRows, maxRowsOnGPU, workPerActivationByte, maxStepsOfObjective = 8e9, 1 << 14, 1 << 18, 10, 256
-	const enoughToAmortize = 64
+	const enoughToAmortize, mostBytesInALoop = 64, 32 << 20
 	work := float64(t.network.parameterCount())*float64(t.recipe.BatchSize) + workPerActivationByte*t.network.activationBytes
 	if t.backend.IsGPU {
 		return max(1, min(max(t.recipe.TrainSize+t.recipe.BatchSize, maxRows), maxRowsOnGPU)/t.recipe.BatchSize)
 	}
 	if t.backend.Label != backend.Go && t.recipe.convolves() {
 		return 1 // XLA:CPU's convolutions crawl inside a loop.
+	}
+	if t.recipe.convolves() && t.network.activationBytes > mostBytesInALoop {
+		return 1 // Inside a loop the Go backend reorders the backward pass, which takes a third more memory.
 	}
 	steps := max(1, min(int(workPerCall/work)/stack, maxRows/t.recipe.BatchSize))
 	if t.recipe.objective != nil { // Its steps are so cheap that unused draws would be most of a call.
