@@ -23,7 +23,8 @@ func (s *scorer) shareOut(given context.Context, count int, work func(context.Co
 		if free := s.freeCores.Load(); free > 0 && number < count-1 && s.freeCores.CompareAndSwap(free, free-1) {
 			helpers.Go(func() {
 				defer s.freeCores.Add(1)
-				for doNext() && s.freeCores.Load() >= 0 {
+				for isFree := true; isFree && doNext(); {
+					isFree = s.freeCores.Load() >= 0
 				}
 			})
 		}
@@ -32,7 +33,8 @@ func (s *scorer) shareOut(given context.Context, count int, work func(context.Co
 		}
 		return true
 	}
-	for doNext() {
+	for more := true; more; {
+		more = doNext()
 	}
 	helpers.Wait()
 	return cmp.Or(given.Err(), context.Cause(ctx))

@@ -17,7 +17,7 @@ import (
 
 type machineFlags struct {
 	Backend string `group:"Running" default:"auto" help:"auto, go, xla:cpu, xla:cuda or xla:PATH."`
-	Workers *int   `group:"Running" placeholder:"N" help:"Runs at a time (default: enough to fill the cores or the GPUs)."`
+	Workers *int   `group:"Running" placeholder:"N" help:"Runs that compute at a time (default: enough to fill the cores or the GPUs)."`
 }
 
 func (f machineFlags) options(screen *console) (o train.Options, err error) {
