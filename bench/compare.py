@@ -2,7 +2,7 @@
 """Times ballast beside its PyTorch and JAX peers, whole process, in turn.
 
 PEERS holds audit_torch.py, audit_jax.py and a `python` that runs them. DATA holds mnist/ and cifar10-bin/.
-W1 to W5 are the usual workloads, and U1 to U7 sizes that nothing was tuned to. `alone` times what the peers
+W1 to W5 are the usual workloads, and U1 to U7 other sizes. `alone` times what the peers
 cannot do, `scaling` ten times the work and two workers against one, and `library` runs the Go benchmarks.
 """
 
