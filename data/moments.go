@@ -20,13 +20,6 @@ func channelMoments[T uint8 | float64](values []T, width, channels int, rows []i
 		origin[i] = float64(values[int(rows[0])*width+i/size*size])
 	}
 	for _, row := range rows {
-		if pixels, areBytes := any(values).([]uint8); areBytes && size > 1 { // Whole numbers give the same sums, and sooner.
-			for i := 0; i < width; i += size {
-				sum, square := sumsAbout(int(origin[i]), pixels[int(row)*width+i:][:size])
-				sums[i], squares[i] = sums[i]+float64(sum), squares[i]+float64(square)
-			}
-			continue
-		}
 		for i, value := range values[int(row)*width:][:width] {
 			offset := float64(value) - origin[i]
 			sums[i] += offset
@@ -44,11 +37,4 @@ func channelMoments[T uint8 | float64](values []T, width, channels int, rows []i
 		deviation = append(deviation, math.Sqrt(max(square/count-(sum/count)*(sum/count), 0)))
 	}
 	return mean, deviation
-}
-
-func sumsAbout(origin int, pixels []uint8) (sum, square int) {
-	for _, pixel := range pixels {
-		sum, square = sum+int(pixel), square+int(pixel)*int(pixel)
-	}
-	return sum - len(pixels)*origin, square - 2*origin*sum + len(pixels)*origin*origin
 }

@@ -59,7 +59,7 @@ func TestAMarginChangesOnlyTheRounding(t *testing.T) {
 	}
 }
 
-func TestForksWithAMarginEqualRunsTrainedStepByStep(t *testing.T) {
+func TestForksWithAMarginEqualRunsTrainedFromScratch(t *testing.T) {
 	recipe := marginRecipe()
 	recipe.Optimizer = Momentum
 	e := tightened(t, newTestExecutor(t, smallMNIST(t), recipe, Job{Coupled: true, Neighbors: 4}, Options{Backend: "go"}))
@@ -67,7 +67,7 @@ func TestForksWithAMarginEqualRunsTrainedStepByStep(t *testing.T) {
 	testkit.Check(t, err)
 	for _, record := range records {
 		if whole := newStepwise(t, e, record.Run).to(recipe.Steps); hashWeights(whole.variables) != record.WeightsSHA256 {
-			t.Errorf("%s has other bits in one call", record.Run)
+			t.Errorf("%s has other bits from scratch", record.Run)
 		}
 	}
 }
