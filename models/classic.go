@@ -4,26 +4,26 @@ import "github.com/gomlx/gomlx/core/graph"
 
 // LeNet is LeNet-5 with max-pooling. Images under 32 pixels a side are padded by 2, as MNIST's were.
 func LeNet() Model {
-	return Model{name: "lenet", pools: true, build: func(net layers, x *graph.Node) *graph.Node {
-		x = net.channelsLast(x, 12)
+	return Model{name: "lenet", pools: true, build: func(net layers, images *graph.Node) *graph.Node {
+		x := net.channelsLast(images, 12)
 		first := window{size: 5, stride: 1}
-		if min(x.Shape().Dim(1), x.Shape().Dim(2)) < 32 {
+		if _, height, width := sides(x.first()); min(height, width) < 32 {
 			first.pad = 2
 		}
 		pool := window{size: 2, stride: 2}
-		x = maxPool(net.activate(net.in("conv1").conv(x, 6, first, withBias)), pool)
-		x = maxPool(net.activate(net.in("conv2").conv(x, 16, window{size: 5, stride: 1}, withBias)), pool)
+		x = maxPool(net.in("conv1").conv(x, 6, first, withBias).each(net.activate), pool)
+		x = maxPool(net.in("conv2").conv(x, 16, window{size: 5, stride: 1}, withBias).each(net.activate), pool)
 		return net.denseStack(net.flattenChannelsFirst(x), []int{120, 84}, withBias, net.activate)
 	}}
 }
 
 // AlexNet is the small one of Zhang et al. (2017).
 func AlexNet() Model {
-	return Model{name: "alexnet", pools: true, build: func(net layers, x *graph.Node) *graph.Node {
-		x = net.channelsLast(x, 4)
+	return Model{name: "alexnet", pools: true, build: func(net layers, images *graph.Node) *graph.Node {
+		x := net.channelsLast(images, 4)
 		for i := range 2 {
-			x = net.activate(net.in("conv%d", i+1).conv(x, 64, padded(5, 1), withBias))
-			x = localResponseNorm(maxPool(x, padded(3, 2)))
+			x = net.in("conv%d", i+1).conv(x, 64, padded(5, 1), withBias).each(net.activate)
+			x = maxPool(x, padded(3, 2)).each(localResponseNorm)
 		}
 		return net.denseStack(net.flattenChannelsFirst(x), []int{384, 192}, withBias, net.activate)
 	}}
@@ -36,28 +36,30 @@ func Inception(batchNorm bool) Model {
 	if !batchNorm {
 		name += "-no-bn"
 	}
-	unit := func(net layers, x *graph.Node, filters int, w window) *graph.Node {
+	unit := func(net layers, x pieces, filters int, w window) pieces {
 		x = net.in("conv").conv(x, filters, w, !batchNorm)
 		if batchNorm {
 			x = net.in("bn").batchNorm(x, withoutScale)
 		}
-		return net.activate(x)
+		return x.each(net.activate)
 	}
 	const pooled = 0 // In place of the 1×1 filters, for a block that halves the image.
 	blocks := [][2]int{{32, 32}, {32, 48}, {pooled, 80}, {112, 48}, {96, 64}, {80, 80}, {48, 96}, {pooled, 96}, {176, 160}, {176, 160}}
 
-	return Model{name: name, pools: true, build: func(net layers, x *graph.Node) *graph.Node {
-		x = unit(net.in("stem"), net.channelsLast(x, 4), 96, padded(3, 1))
+	return Model{name: name, pools: true, build: func(net layers, images *graph.Node) *graph.Node {
+		x := unit(net.in("stem"), net.channelsLast(images, 4), 96, padded(3, 1))
 		for i, filters := range blocks {
 			block := net.in("block%d", i+1)
-			var branches []*graph.Node
 			if filters[0] == pooled {
-				branches = append(branches, unit(block.in("branch3"), x, filters[1], padded(3, 2)), maxPool(x, padded(3, 2)))
+				x = unit(block.in("branch3"), x, filters[1], padded(3, 2)).with(maxPool(x, padded(3, 2)), sideBySide)
 			} else {
-				branches = append(branches, unit(block.in("branch1"), x, filters[0], padded(1, 1)), unit(block.in("branch3"), x, filters[1], padded(3, 1)))
+				x = unit(block.in("branch1"), x, filters[0], padded(1, 1)).with(unit(block.in("branch3"), x, filters[1], padded(3, 1)), sideBySide)
 			}
-			x = graph.Concatenate(branches, channelAxis)
 		}
 		return net.pooledHead(x)
 	}}
+}
+
+func sideBySide(x, y *graph.Node) *graph.Node {
+	return graph.Concatenate([]*graph.Node{x, y}, channelAxis)
 }

@@ -9,20 +9,23 @@ import (
 
 // conv is torch.nn.Conv2d. Its gradients are written by hand: GoMLX's are wrong for even-sized
 // kernels, and slow for strides and for few channels.
-func (net layers) conv(x *graph.Node, filters int, w window, bias bool) *graph.Node {
-	channels := x.Shape().Dim(channelAxis)
+func (net layers) conv(x pieces, filters int, w window, bias bool) pieces {
+	like, channels := x.first(), x.channels()
 	start := net.uniform(channels * w.size * w.size)
 	// The axes are moved in two steps, for each of which the Go backend has a quick way.
-	kernel := graph.Transpose(graph.Reshape(net.variable("weight", start, x, filters, channels, w.size, w.size).NodeValue(x), filters, -1), 0, 1)
+	kernel := graph.Transpose(graph.Reshape(net.variable("weight", start, like, filters, channels, w.size, w.size).NodeValue(like), filters, -1), 0, 1)
 	kernel = graph.TransposeAllAxes(graph.Reshape(kernel, channels, w.size, w.size, filters), 1, 2, 0, 3)
-	y := net.multiply(x, kernel, func(x, kernel *graph.Node) *graph.Node { return convolve(x, kernel, w) })
+	y := x.each(func(x *graph.Node) *graph.Node {
+		return net.multiply(x, kernel, func(x, kernel *graph.Node) *graph.Node { return convolve(x, kernel, w) })
+	}).regrouped()
 	if !net.takesTiles {
-		y = untiled(y)
+		y = y.each(untiled)
 	}
-	if bias {
-		y = newChannelwise(y).add(y, net.variable("bias", start, x, filters).NodeValue(x))
+	if !bias {
+		return y
 	}
-	return y
+	c := newChannelwise(y)
+	return c.add(y, net.variable("bias", start, like, filters).NodeValue(like))
 }
 
 // convolve takes a kernel of [size, size, channels, filters]. Its result may be tiled.
@@ -30,8 +33,10 @@ func convolve(x, kernel *graph.Node, w window) *graph.Node {
 	switch {
 	case suitsWinograd(x, kernel, w):
 		return winograd(x, kernel)
+	case suitsHalving(x, w):
+		return halving(x, kernel)
 	case backend.OnGo(x) && w.size == 1 && w.stride > 1 && w.pad == 0:
-		return direct(subsample(untiled(x), w.stride), kernel, window{size: 1, stride: 1})
+		return direct(subsample(untiled(x), w.stride, 1, 2), kernel, window{size: 1, stride: 1})
 	}
 	return direct(untiled(x), kernel, w)
 }

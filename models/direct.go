@@ -1,6 +1,8 @@
 package models
 
 import (
+	"slices"
+
 	"github.com/gomlx/compute"
 	"github.com/gomlx/gomlx/core/graph"
 
@@ -89,12 +91,12 @@ func kernelGradient(x, delta *graph.Node, w window) *graph.Node {
 }
 
 // subsample keeps the pixels that a 1×1 kernel reads at a stride.
-func subsample(x *graph.Node, stride int) *graph.Node {
-	every := graph.AxisRange().Stride(stride)
-	return handgrad.With(graph.Slice(x, graph.AxisRange(), every, every), []*graph.Node{x}, func(delta *graph.Node) []*graph.Node {
-		spread := func(axis int) compute.PadAxis {
-			return compute.PadAxis{Interior: stride - 1, End: (x.Shape().Dim(axis) - 1) % stride}
-		}
-		return []*graph.Node{zeroPad(delta, compute.PadAxis{}, spread(1), spread(2))}
+func subsample(x *graph.Node, stride, heightAxis, widthAxis int) *graph.Node {
+	kept, spread := slices.Repeat([]graph.SliceAxisSpec{graph.AxisRange()}, x.Rank()), make([]compute.PadAxis, x.Rank())
+	for _, axis := range []int{heightAxis, widthAxis} {
+		kept[axis], spread[axis] = kept[axis].Stride(stride), compute.PadAxis{Interior: stride - 1, End: (x.Shape().Dim(axis) - 1) % stride}
+	}
+	return handgrad.With(graph.Slice(x, kept...), []*graph.Node{x}, func(delta *graph.Node) []*graph.Node {
+		return []*graph.Node{zeroPad(delta, spread...)}
 	})
 }

@@ -15,30 +15,34 @@ type window struct{ size, stride, pad int }
 // padded is a window that keeps the image's size at stride 1.
 func padded(size, stride int) window { return window{size, stride, size / 2} }
 
-func (net layers) channelsLast(x *graph.Node, minSide int) *graph.Node {
+func (net layers) channelsLast(x *graph.Node, minSide int) pieces {
 	if x.Rank() != 4 {
 		panic(fault.Input("--model %s needs images, and this data is a table: use linear or mlp", net.model))
 	}
 	if height, width := x.Shape().Dim(2), x.Shape().Dim(3); min(height, width) < minSide {
 		panic(fault.Input("--model %s needs images of at least %d×%[2]d, and these are %d×%d", net.model, minSide, height, width))
 	}
-	return graph.TransposeAllAxes(x, 0, 2, 3, 1)
+	return inPieces(x, x.Shape().Dim(2)*x.Shape().Dim(3)).each(func(x *graph.Node) *graph.Node { return graph.TransposeAllAxes(x, 0, 2, 3, 1) })
 }
 
 // flattenChannelsFirst orders the features as PyTorch would.
-func (net layers) flattenChannelsFirst(x *graph.Node) *graph.Node {
-	return net.flatten(graph.TransposeAllAxes(x, 0, 3, 1, 2))
+func (net layers) flattenChannelsFirst(x pieces) *graph.Node {
+	return net.flatten(graph.TransposeAllAxes(x.whole(), 0, 3, 1, 2))
 }
 
 // pooledHead averages over the image and ends in a dense layer, "fc".
-func (net layers) pooledHead(x *graph.Node) *graph.Node {
-	x = untiled(x)
-	pixels := graph.Reshape(x, x.Shape().Dim(0), -1, x.Shape().Dim(channelAxis))
-	return net.in("fc").dense(net.dropout(graph.ReduceMean(pixels, 1)), net.Outputs, withBias)
+func (net layers) pooledHead(x pieces) *graph.Node {
+	means := x.each(func(x *graph.Node) *graph.Node {
+		x = untiled(x)
+		return graph.ReduceMean(graph.Reshape(x, x.Shape().Dim(0), -1, x.Shape().Dim(channelAxis)), 1)
+	})
+	return net.in("fc").dense(net.dropout(means.whole()), net.Outputs, withBias)
 }
 
-func maxPool(x *graph.Node, w window) *graph.Node {
-	return graph.MaxPool(x).Window(w.size).Strides(w.stride).PaddingPerDim([][2]int{{w.pad, w.pad}, {w.pad, w.pad}}).Done()
+func maxPool(x pieces, w window) pieces {
+	return x.each(func(x *graph.Node) *graph.Node {
+		return graph.MaxPool(x).Window(w.size).Strides(w.stride).PaddingPerDim([][2]int{{w.pad, w.pad}, {w.pad, w.pad}}).Done()
+	}).regrouped()
 }
 
 // localResponseNorm is torch.nn.LocalResponseNorm(9, alpha=0.001, beta=0.75, k=1).

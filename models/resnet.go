@@ -19,8 +19,8 @@ func ResNet(depth int) Model {
 		}
 		width, blocks = 16, []int{n, n, n}
 	}
-	return Model{name: fmt.Sprint("resnet", depth), build: func(net layers, x *graph.Node) *graph.Node {
-		x = net.activate(net.normedConv("conv1", "bn1", net.channelsLast(x, 4), width, padded(3, 1)))
+	return Model{name: fmt.Sprint("resnet", depth), build: func(net layers, images *graph.Node) *graph.Node {
+		x := net.normedConv("conv1", "bn1", net.channelsLast(images, 4), width, padded(3, 1)).each(net.activate)
 		return net.pooledHead(net.stages(x, width, blocks, layers.basicBlock))
 	}}
 }
@@ -31,15 +31,15 @@ func WideResNet(depth, widening int) Model {
 	if n < 1 || depth != 6*n+4 || depth > maxDepth || widening < 1 || widening > maxWidening {
 		return invalid("%s needs a depth of 6n+4 (10, 16, 22, 28, …) up to %d, and a width from 1 to %d", name, maxDepth, maxWidening)
 	}
-	return Model{name: name, build: func(net layers, x *graph.Node) *graph.Node {
-		x = net.in("conv1").conv(net.channelsLast(x, 4), 16, padded(3, 1), withoutBias)
+	return Model{name: name, build: func(net layers, images *graph.Node) *graph.Node {
+		x := net.in("conv1").conv(net.channelsLast(images, 4), 16, padded(3, 1), withoutBias)
 		x = net.stages(x, 16*widening, []int{n, n, n}, layers.wideBlock)
-		return net.pooledHead(net.activate(net.in("bn1").batchNorm(x, withScale)))
+		return net.pooledHead(net.in("bn1").batchNorm(x, withScale).each(net.activate))
 	}}
 }
 
 // stages doubles the width and halves the image at the start of each stage but the first.
-func (net layers) stages(x *graph.Node, width int, blocks []int, block func(net layers, x *graph.Node, width, stride int) *graph.Node) *graph.Node {
+func (net layers) stages(x pieces, width int, blocks []int, block func(net layers, x pieces, width, stride int) pieces) pieces {
 	net.takesTiles = true
 	for stage, count := range blocks {
 		scope := net.in("layer%d", stage+1)
@@ -54,33 +54,34 @@ func (net layers) stages(x *graph.Node, width int, blocks []int, block func(net 
 	return x
 }
 
-func (net layers) normedConv(convName, normName string, x *graph.Node, width int, w window) *graph.Node {
+func (net layers) normedConv(convName, normName string, x pieces, width int, w window) pieces {
 	x = net.in("%s", convName).conv(x, width, w, withoutBias)
 	return net.in("%s", normName).batchNorm(x, withScale)
 }
 
-func (net layers) basicBlock(x *graph.Node, width, stride int) *graph.Node {
-	y := net.activate(net.normedConv("conv1", "bn1", x, width, padded(3, stride)))
+func (net layers) basicBlock(x pieces, width, stride int) pieces {
+	y := net.normedConv("conv1", "bn1", x, width, padded(3, stride)).each(net.activate)
 	y = net.normedConv("conv2", "bn2", y, width, padded(3, 1))
 	if needsShortcut(x, width, stride) {
 		x = net.in("downsample").normedConv("0", "1", x, width, padded(1, stride))
 	}
-	return net.activate(addAlike(y, x))
+	return y.with(x, addAlike).each(net.activate)
 }
 
-func (net layers) wideBlock(x *graph.Node, width, stride int) *graph.Node {
-	activated := net.activate(net.in("bn1").batchNorm(x, withScale))
+func (net layers) wideBlock(x pieces, width, stride int) pieces {
+	activated := net.in("bn1").batchNorm(x, withScale).each(net.activate)
 	y := net.in("conv1").conv(activated, width, padded(3, stride), withoutBias)
-	if y = net.activate(net.in("bn2").batchNorm(y, withScale)); net.Dropout > 0 {
-		y = net.dropout(untiled(y)) // So that every backend has the same masks.
+	if y = net.in("bn2").batchNorm(y, withScale).each(net.activate); net.Dropout > 0 {
+		_, height, width := sides(y.first())
+		y = inPieces(net.dropout(untiled(y.whole())), height*width) // So that every backend has the same masks.
 	}
 	y = net.in("conv2").conv(y, width, padded(3, 1), withoutBias)
 	if needsShortcut(x, width, stride) {
 		x = net.in("shortcut").conv(activated, width, padded(1, stride), withoutBias)
 	}
-	return addAlike(y, x)
+	return y.with(x, addAlike)
 }
 
-func needsShortcut(x *graph.Node, width, stride int) bool {
-	return stride > 1 || x.Shape().Dim(channelAxis) != width
+func needsShortcut(x pieces, width, stride int) bool {
+	return stride > 1 || x.channels() != width
 }

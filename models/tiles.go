@@ -2,6 +2,8 @@ package models
 
 import "github.com/gomlx/gomlx/core/graph"
 
+const tiledBatchAxis = 3
+
 // tiled returns images as [row of a tile, tile, width, batch, channels], for winograd. The backend's kernels then run
 // along the batch, where they meet no border. Batch norm, activations and sums do not mind the order, so a ResNet's stage keeps it.
 func tiled(x *graph.Node) *graph.Node {
@@ -27,4 +29,12 @@ func addAlike(y, x *graph.Node) *graph.Node {
 		return graph.Add(y, tiled(x))
 	}
 	return graph.Add(y, untiled(x))
+}
+
+// sides returns the size of a batch of images, tiled or not.
+func sides(x *graph.Node) (batch, height, width int) {
+	if size := x.Shape().Dimensions; isTiled(x) {
+		return size[tiledBatchAxis], tileRows * size[1], size[2]
+	}
+	return x.Shape().Dim(0), x.Shape().Dim(1), x.Shape().Dim(2)
 }

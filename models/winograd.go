@@ -1,6 +1,8 @@
 package models
 
 import (
+	"slices"
+
 	"github.com/gomlx/compute"
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/gomlx/core/graph"
@@ -17,43 +19,26 @@ import (
 // The three matrices evaluate and interpolate polynomials at the points 0, 1, −1, 2, −2 and ∞.
 const tileRows, tilePoints = 4, 6
 
+const leastWinogradBatch = 8
+
 var (
 	kernelToPoints = [][]float64{
 		{1. / 4, 0, 0}, {-1. / 6, -1. / 6, -1. / 6}, {-1. / 6, 1. / 6, -1. / 6}, {1. / 24, 1. / 12, 1. / 6}, {1. / 24, -1. / 12, 1. / 6}, {0, 0, 1},
 	}
+	// A gives the values of the polynomial that has a tile's rows as its coefficients.
+	rowsToPoints = [][]float64{{1, 0, 0, 0}, {1, 1, 1, 1}, {1, -1, 1, -1}, {1, 2, 4, 8}, {1, -2, 4, -8}, {0, 0, 0, 1}}
 	// Bᵀ takes a tile with the rows above and below it.
 	tileToPoints = [][]float64{
 		{4, 0, -5, 0, 1, 0}, {0, -4, -4, 1, 1, 0}, {0, 4, -4, -1, 1, 0}, {0, -2, -1, 2, 1, 0}, {0, 2, -1, -2, 1, 0}, {0, 4, 0, -5, 0, 1},
 	}
 )
 
-// evaluate is A: the values at the points of the polynomial that has a tile's rows as its coefficients.
-func evaluate(row []*graph.Node) []*graph.Node {
-	even, odd := graph.Add(row[0], row[2]), graph.Add(row[1], row[3])
-	evenAt2, oddAt2 := plusTimes(row[0], 4, row[2]), graph.MulScalar(plusTimes(row[1], 4, row[3]), 2)
-	return []*graph.Node{row[0], graph.Add(even, odd), graph.Sub(even, odd), graph.Add(evenAt2, oddAt2), graph.Sub(evenAt2, oddAt2), row[3]}
-}
-
-// sumPowers is Aᵀ.
-func sumPowers(at []*graph.Node) []*graph.Node {
-	even, odd, evenAt2, oddAt2 := graph.Add(at[1], at[2]), graph.Sub(at[1], at[2]), graph.Add(at[3], at[4]), graph.Sub(at[3], at[4])
-	return []*graph.Node{
-		graph.Add(graph.Add(at[0], even), evenAt2), plusTimes(odd, 2, oddAt2), plusTimes(even, 4, evenAt2), graph.Add(plusTimes(odd, 8, oddAt2), at[5]),
-	}
-}
-
-func plusTimes(x *graph.Node, factor float64, y *graph.Node) *graph.Node {
-	return graph.Add(x, graph.MulScalar(y, factor))
-}
-
 // suitsWinograd compares the multiplications for one column, and charges for the extra passes over the images.
 func suitsWinograd(x, kernel *graph.Node, w window) bool {
-	const leastBatch, leastChannels, costOfPasses, leastSaving = 8, 32, 16, 0.15
-	batch, height, channels, filters := x.Shape().Dim(0), x.Shape().Dim(1), kernel.Shape().Dim(2), kernel.Shape().Dim(3)
-	if isTiled(x) {
-		batch, height = x.Shape().Dim(3), tileRows*x.Shape().Dim(1)
-	}
-	if !backend.OnGo(x) || x.DType() != dtypes.Float32 || w != padded(3, 1) || batch < leastBatch || min(channels, filters) < leastChannels {
+	const leastChannels, costOfPasses, leastSaving = 32, 16, 0.15
+	batch, height, _ := sides(x)
+	channels, filters := kernel.Shape().Dim(2), kernel.Shape().Dim(3)
+	if !backend.OnGo(x) || x.DType() != dtypes.Float32 || w != padded(3, 1) || batch < leastWinogradBatch || min(channels, filters) < leastChannels {
 		return false
 	}
 	values, rows := height*(channels+filters), tilePoints*((height+tileRows-1)/tileRows)
@@ -80,13 +65,15 @@ func winograd(x, kernel *graph.Node) *graph.Node {
 		for p, point := range points {
 			sums[p] = slide(point, sums[p], nil, alongRow)
 		}
-		return graph.Reshape(graph.Concatenate(sumPowers(sums), 0), tileRows, tiles, width, batch, -1)
+		return graph.Reshape(backend.Combinations(transposed(rowsToPoints), sums), tileRows, tiles, width, batch, -1)
 	}
 	turned := func(kernel *graph.Node) *graph.Node { return graph.Transpose(graph.Reverse(kernel, 0, 1), 2, 3) }
 
 	// x's gradient is δ convolved with the turned kernel. That kernel's gradient is the same convolution's, with x in δ's place.
 	return handgrad.With(convolved(toPoints(x), kernel), []*graph.Node{x, kernel}, func(delta *graph.Node) []*graph.Node {
-		sums, deltas := evaluate(split(x, tileRows)), toPoints(delta)
+		rows, deltas := split(x, tileRows), toPoints(delta)
+		// The first and the last point are rows as they stand.
+		sums := slices.Concat(rows[:1], split(mixRows(rowsToPoints[1:tilePoints-1], x), tilePoints-2), rows[tileRows-1:])
 		for p, point := range deltas {
 			sums[p] = correlate(point, sums[p], nil, alongRow)
 		}

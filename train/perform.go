@@ -146,6 +146,9 @@ func (r *running) score(ctx context.Context) (err error) {
 		}
 		return scores
 	}
+	if record.Run.Change == Base && r.job.Coupled { // First, as idle cores can help only with the larger sets.
+		err = r.scoreAlong(ctx)
+	}
 	record.TestScores = scores(model, t.test, t.split.Test)
 	if record.Test = record.TestScores.Metrics(); record.Run.Change != Base {
 		record.TestScores.Wrong = nil // There are many such runs, and nothing reads it.
@@ -168,7 +171,7 @@ func (r *running) score(ctx context.Context) (err error) {
 			record.TrainScores = onTrain
 		}
 		if r.job.Coupled && err == nil {
-			record.TrainClipped, err = new(onTrain.Clipped().Metrics().Loss), r.scoreAlong(ctx)
+			record.TrainClipped = new(onTrain.Clipped().Metrics().Loss)
 		}
 		if t.split.Validation != nil {
 			record.Validation = new(scores(model, t.train, t.split.Validation).Metrics())

@@ -124,13 +124,22 @@ func (s *scorer) scoringBatch() int {
 	return size
 }
 
+// forwardBatch is larger where the model takes it in pieces, which share the work on the weights.
+func (s *scorer) forwardBatch() int {
+	const leastInPieces = 64
+	if s.backend.Label == backend.Go && s.recipe.convolves() && !s.recipe.Model.IsCustom() {
+		return max(s.scoringBatch(), leastInPieces)
+	}
+	return s.scoringBatch()
+}
+
 // forward runs the model in evaluation mode. For each batch, take is given the position of its first
 // row, and its rows' losses, classes and outputs. It may be called by several goroutines at once.
 func (s *scorer) forward(ctx context.Context, variables []tensor.Tensor, examples *residentExamples, rows []int32,
 	take func(at int, losses []float64, classes []int32, outputs tensor.Tensor),
 ) error {
 	const worthATurn = 2 << 20 // Of activations. Less is over sooner than the wait would be.
-	batchSize := min(len(rows), s.scoringBatch())
+	batchSize := min(len(rows), s.forwardBatch())
 	program := s.program(scorerKey{examples: examples, batchSize: batchSize}, "score", func(g *graph.Graph) []*graph.Node {
 		inputs := parameters(g, 1, examples.tensors...)
 		model := s.network.bind(g, false, 1)

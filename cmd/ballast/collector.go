@@ -13,10 +13,11 @@ const leastGarbage, mostGarbage = 16 << 20, 48 << 20
 // there are about four a second. The heap is a few large arrays, so one costs the same however large they are;
 // a share of the heap would be too often for small jobs, and too much memory for large ones.
 func paceCollector(garbage float64) {
-	const interval = 250 * time.Millisecond
+	const interval, leastPercent = 250 * time.Millisecond, 8
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(max(1, int(100*garbage/max(float64(live[0].Value.Uint64()), mostGarbage))))
+	heap := max(float64(live[0].Value.Uint64()), mostGarbage)
+	debug.SetGCPercent(max(leastPercent, int(100*garbage/heap)))
 	runtime.AddCleanup(new(*int), func(since time.Time) {
 		paceCollector(min(max(garbage*float64(interval)/float64(time.Since(since)+1), leastGarbage), mostGarbage))
 	}, time.Now())
