@@ -41,15 +41,32 @@ func (net layers) activate(x *graph.Node) *graph.Node {
 	}
 }
 
+func (x pieces) activated(net layers) pieces {
+	y := x.each(net.activate)
+	for i := 0; i < len(x) && net.Activation == ReLU && suitsFusedReLU(x.first()); i++ {
+		again := x[i].then(activation.Relu).again
+		y[i] = piece{sync.OnceValue(func() *graph.Node { return fusedReLU(x[i].value(), again) }), again}
+	}
+	return y
+}
+
 // relu keeps NaN and has slope 0 at 0 on every backend, which GoMLX's own need not.
 func relu(x *graph.Node) *graph.Node {
-	if backend.OnGo(x) && x.DType() == dtypes.Float32 && fusedReLUKeepsNaN() {
-		y := activation.Relu(x)
-		return handgrad.With(y, []*graph.Node{x}, func(delta *graph.Node) []*graph.Node {
-			return []*graph.Node{graph.Mul(delta, graph.Sign(y))}
-		})
+	if suitsFusedReLU(x) {
+		return fusedReLU(x, func() *graph.Node { return activation.Relu(x) })
 	}
 	return plainReLU(x)
+}
+
+func suitsFusedReLU(x *graph.Node) bool {
+	return backend.OnGo(x) && x.DType() == dtypes.Float32 && fusedReLUKeepsNaN()
+}
+
+// fusedReLU's gradient takes the result from again.
+func fusedReLU(x *graph.Node, again func() *graph.Node) *graph.Node {
+	return handgrad.With(activation.Relu(x), []*graph.Node{x}, func(delta *graph.Node) []*graph.Node {
+		return []*graph.Node{graph.Mul(delta, graph.Sign(again()))}
+	})
 }
 
 // fusedReLUKeepsNaN tries the Go backend's kernel, as that depends on the order in which the compiler

@@ -1,6 +1,8 @@
 package models
 
 import (
+	"sync"
+
 	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/ballast/ballast/internal/backend"
@@ -53,21 +55,27 @@ func (c channelwise) add(x pieces, perChannel *graph.Node) pieces {
 // affine is gain·x + offset.
 func (c channelwise) affine(x pieces, gain, offset *graph.Node) pieces {
 	gain, offset = c.row(gain), c.row(offset)
-	return x.each(func(x *graph.Node) *graph.Node {
-		y := graph.ReshapeWithShape(graph.Add(graph.Mul(c.rows(x), gain), offset), x.Shape())
-		return handgrad.IfFaster(y, []*graph.Node{x, gain, offset}, func(delta *graph.Node) []*graph.Node {
+	apply := func(x, gain *graph.Node) *graph.Node {
+		return graph.ReshapeWithShape(graph.Add(graph.Mul(c.rows(x), gain), offset), x.Shape())
+	}
+	y := x.each(func(x *graph.Node) *graph.Node {
+		return handgrad.IfFaster(apply(x, gain), []*graph.Node{x, gain, offset}, func(delta *graph.Node) []*graph.Node {
 			rows := c.rows(delta)
 			ofGain, ofOffset := c.sum(graph.Mul(rows, c.rows(x))), c.sum(rows)
 			return []*graph.Node{graph.ReshapeWithShape(graph.Mul(rows, gain), x.Shape()), ofGain, ofOffset}
 		})
 	})
+	for i := range y { // With the same node for the gain, the backend would take the two for one.
+		y[i].again = sync.OnceValue(func() *graph.Node { return apply(x[i].value(), graph.Neg(graph.Neg(gain))) })
+	}
+	return y
 }
 
 // moments returns each channel's mean and mean square, and the number of pixels.
 func (c channelwise) moments(x pieces) (mean, meanSquare *graph.Node, count float64) {
 	var sums *graph.Node
 	for _, piece := range x {
-		rows := c.rows(piece())
+		rows := c.rows(piece.value())
 		count += float64(rows.Shape().Size() / c.channels)
 		both := graph.Concatenate([]*graph.Node{c.sum(rows), c.sum(graph.Square(rows))}, 0)
 		sums = addTo(sums, handgrad.IfFaster(both, []*graph.Node{rows}, func(delta *graph.Node) []*graph.Node {

@@ -11,8 +11,8 @@ func LeNet() Model {
 			first.pad = 2
 		}
 		pool := window{size: 2, stride: 2}
-		x = maxPool(net.in("conv1").conv(x, 6, first, withBias).each(net.activate), pool)
-		x = maxPool(net.in("conv2").conv(x, 16, window{size: 5, stride: 1}, withBias).each(net.activate), pool)
+		x = maxPool(net.in("conv1").conv(x, 6, first, withBias).activated(net), pool)
+		x = maxPool(net.in("conv2").conv(x, 16, window{size: 5, stride: 1}, withBias).activated(net), pool)
 		return net.denseStack(net.flattenChannelsFirst(x), []int{120, 84}, withBias, net.activate)
 	}}
 }
@@ -22,7 +22,7 @@ func AlexNet() Model {
 	return Model{name: "alexnet", pools: true, build: func(net layers, images *graph.Node) *graph.Node {
 		x := net.channelsLast(images, 4)
 		for i := range 2 {
-			x = net.in("conv%d", i+1).conv(x, 64, padded(5, 1), withBias).each(net.activate)
+			x = net.in("conv%d", i+1).conv(x, 64, padded(5, 1), withBias).activated(net)
 			x = maxPool(x, padded(3, 2)).each(localResponseNorm)
 		}
 		return net.denseStack(net.flattenChannelsFirst(x), []int{384, 192}, withBias, net.activate)
@@ -41,7 +41,7 @@ func Inception(batchNorm bool) Model {
 		if batchNorm {
 			x = net.in("bn").batchNorm(x, withoutScale)
 		}
-		return x.each(net.activate)
+		return x.activated(net)
 	}
 	const pooled = 0 // In place of the 1×1 filters, for a block that halves the image.
 	blocks := [][2]int{{32, 32}, {32, 48}, {pooled, 80}, {112, 48}, {96, 64}, {80, 80}, {48, 96}, {pooled, 96}, {176, 160}, {176, 160}}

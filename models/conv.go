@@ -15,10 +15,18 @@ func (net layers) conv(x pieces, filters int, w window, bias bool) pieces {
 	// The axes are moved in two steps, for each of which the Go backend has a quick way.
 	kernel := graph.Transpose(graph.Reshape(net.variable("weight", start, like, filters, channels, w.size, w.size).NodeValue(like), filters, -1), 0, 1)
 	kernel = graph.TransposeAllAxes(graph.Reshape(kernel, channels, w.size, w.size, filters), 1, 2, 0, 3)
-	y := x.each(func(x *graph.Node) *graph.Node {
-		return net.multiply(x, kernel, func(x, kernel *graph.Node) *graph.Node { return convolve(x, kernel, w) })
-	}).regrouped()
-	if !net.takesTiles {
+	y := make(pieces, len(x))
+	for i, images := range x {
+		y[i] = kept(func() *graph.Node {
+			return net.multiply(images.value(), kernel, func(rounded, kernel *graph.Node) *graph.Node {
+				if net.BFloat16 {
+					images = given(rounded)
+				}
+				return convolve(images, kernel, w)
+			})
+		})
+	}
+	if y = y.regrouped(); !net.takesTiles {
 		y = y.each(untiled)
 	}
 	if !bias {
@@ -29,16 +37,16 @@ func (net layers) conv(x pieces, filters int, w window, bias bool) pieces {
 }
 
 // convolve takes a kernel of [size, size, channels, filters]. Its result may be tiled.
-func convolve(x, kernel *graph.Node, w window) *graph.Node {
+func convolve(x piece, kernel *graph.Node, w window) *graph.Node {
 	switch {
-	case suitsWinograd(x, kernel, w):
+	case suitsWinograd(x.value(), kernel, w):
 		return winograd(x, kernel)
-	case suitsHalving(x, w):
-		return halving(x, kernel)
-	case backend.OnGo(x) && w.size == 1 && w.stride > 1 && w.pad == 0:
-		return direct(subsample(untiled(x), w.stride, 1, 2), kernel, window{size: 1, stride: 1})
+	case suitsHalving(x.value(), w):
+		return halving(x.value(), kernel)
+	case backend.OnGo(x.value()) && w.size == 1 && w.stride > 1 && w.pad == 0:
+		return direct(given(subsample(untiled(x.value()), w.stride, 1, 2)), kernel, window{size: 1, stride: 1})
 	}
-	return direct(untiled(x), kernel, w)
+	return direct(x.then(untiled), kernel, w)
 }
 
 // slide is the plain convolution. pads has the zeros before and after each of the two axes.

@@ -83,7 +83,7 @@ func convolvedBothWays(t *testing.T, device *backend.Backend, images, weights te
 	inputs := []tensor.Tensor{images, weights, draw(batch, rows, columns, filters)}
 	got, err := device.NewProgram("conv", func(g *graph.Graph) []*graph.Node {
 		x, kernel := graph.Parameter(g, "x", inputs[0].Shape), graph.Parameter(g, "kernel", inputs[1].Shape)
-		y := untiled(convolve(x, kernel, w))
+		y := untiled(convolve(given(x), kernel, w))
 		return append(autodiff.Gradient(graph.ReduceAllSum(graph.Mul(y, graph.Parameter(g, "delta", y.Shape()))), x, kernel), y)
 	}).Run(nil, inputs...)
 	testkit.Check(t, err)

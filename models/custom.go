@@ -31,7 +31,7 @@ func (m Model) IsCustom() bool { return strings.HasPrefix(m.name, customPrefix) 
 // Give each call a scope of its own.
 func BatchNorm(scope *model.Scope, x *graph.Node) *graph.Node {
 	asImages := graph.Reshape(x, x.Shape().Dim(0), 1, -1, x.Shape().Dim(-1))
-	return graph.ReshapeWithShape(layers{scope: scope, model: "custom"}.batchNorm(onePiece(asImages), withScale).whole(), x.Shape())
+	return graph.ReshapeWithShape(layers{scope: scope, model: "custom"}.batchNorm(pieces{given(asImages)}, withScale).whole(), x.Shape())
 }
 
 // Conv is torch.nn.Conv2d with a bias, on [batch, height, width, channels], for custom models. Unlike
@@ -40,5 +40,5 @@ func Conv(scope *model.Scope, x *graph.Node, filters, size, stride, padding int)
 	if x.Rank() != 4 || min(filters, size, stride) < 1 || padding < 0 || padding >= size {
 		panic(fault.Input("Conv needs [batch, height, width, channels], positive sizes and a padding below the kernel's size"))
 	}
-	return layers{scope: scope}.conv(onePiece(x), filters, window{size, stride, padding}, withBias).whole()
+	return layers{scope: scope}.conv(pieces{given(x)}, filters, window{size, stride, padding}, withBias).whole()
 }

@@ -11,11 +11,11 @@ import (
 )
 
 // direct is a convolution by its definition.
-func direct(x, kernel *graph.Node, w window) *graph.Node {
-	sides := [2]int{w.pad, w.pad}
+func direct(images piece, kernel *graph.Node, w window) *graph.Node {
+	x, sides := images.value(), [2]int{w.pad, w.pad}
 	y := wideSlide(x, kernel, w.stride, [2][2]int{sides, sides})
 	return handgrad.With(y, []*graph.Node{x, kernel}, func(delta *graph.Node) []*graph.Node {
-		return []*graph.Node{inputGradient(x, kernel, delta, w), kernelGradient(x, delta, w)}
+		return []*graph.Node{inputGradient(x, kernel, delta, w), kernelGradient(images.again(), delta, w)}
 	})
 }
 

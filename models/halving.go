@@ -18,7 +18,7 @@ func halving(x, kernel *graph.Node) *graph.Node {
 	tiles, width, batch := x.Shape().Dim(1), x.Shape().Dim(2), x.Shape().Dim(3)
 	var y *graph.Node // Two rows for each of x's tiles.
 	if kernel.Shape().Dim(0) == 1 {
-		y = direct(graph.Reshape(subsample(x, 2, 0, 2), 2*tiles, width/2, batch, -1), kernel, window{size: 1, stride: 1})
+		y = direct(given(graph.Reshape(subsample(x, 2, 0, 2), 2*tiles, width/2, batch, -1)), kernel, window{size: 1, stride: 1})
 	} else {
 		y = halvingByRows(x, kernel)
 	}

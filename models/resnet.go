@@ -20,7 +20,7 @@ func ResNet(depth int) Model {
 		width, blocks = 16, []int{n, n, n}
 	}
 	return Model{name: fmt.Sprint("resnet", depth), build: func(net layers, images *graph.Node) *graph.Node {
-		x := net.normedConv("conv1", "bn1", net.channelsLast(images, 4), width, padded(3, 1)).each(net.activate)
+		x := net.normedConv("conv1", "bn1", net.channelsLast(images, 4), width, padded(3, 1)).activated(net)
 		return net.pooledHead(net.stages(x, width, blocks, layers.basicBlock))
 	}}
 }
@@ -34,7 +34,7 @@ func WideResNet(depth, widening int) Model {
 	return Model{name: name, build: func(net layers, images *graph.Node) *graph.Node {
 		x := net.in("conv1").conv(net.channelsLast(images, 4), 16, padded(3, 1), withoutBias)
 		x = net.stages(x, 16*widening, []int{n, n, n}, layers.wideBlock)
-		return net.pooledHead(net.in("bn1").batchNorm(x, withScale).each(net.activate))
+		return net.pooledHead(net.in("bn1").batchNorm(x, withScale).activated(net))
 	}}
 }
 
@@ -60,18 +60,18 @@ func (net layers) normedConv(convName, normName string, x pieces, width int, w w
 }
 
 func (net layers) basicBlock(x pieces, width, stride int) pieces {
-	y := net.normedConv("conv1", "bn1", x, width, padded(3, stride)).each(net.activate)
+	y := net.normedConv("conv1", "bn1", x, width, padded(3, stride)).activated(net)
 	y = net.normedConv("conv2", "bn2", y, width, padded(3, 1))
 	if needsShortcut(x, width, stride) {
 		x = net.in("downsample").normedConv("0", "1", x, width, padded(1, stride))
 	}
-	return y.with(x, addAlike).each(net.activate)
+	return y.with(x, addAlike).activated(net)
 }
 
 func (net layers) wideBlock(x pieces, width, stride int) pieces {
-	activated := net.in("bn1").batchNorm(x, withScale).each(net.activate)
+	activated := net.in("bn1").batchNorm(x, withScale).activated(net)
 	y := net.in("conv1").conv(activated, width, padded(3, stride), withoutBias)
-	if y = net.in("bn2").batchNorm(y, withScale).each(net.activate); net.Dropout > 0 {
+	if y = net.in("bn2").batchNorm(y, withScale).activated(net); net.Dropout > 0 {
 		_, height, width := sides(y.first())
 		y = inPieces(net.dropout(untiled(y.whole())), height*width) // So that every backend has the same masks.
 	}

@@ -46,12 +46,15 @@ func suitsWinograd(x, kernel *graph.Node, w window) bool {
 }
 
 // winograd is a 3×3 convolution at stride 1. Its result is tiled if the tiles are whole.
-func winograd(x, kernel *graph.Node) *graph.Node {
-	if height := x.Shape().Dim(1); !isTiled(x) && height%tileRows != 0 {
-		extended := zeroPad(x, compute.PadAxis{}, compute.PadAxis{End: tileRows - height%tileRows})
+func winograd(images piece, kernel *graph.Node) *graph.Node {
+	if _, height, _ := sides(images.value()); height%tileRows != 0 {
+		extended := images.then(func(x *graph.Node) *graph.Node {
+			return zeroPad(x, compute.PadAxis{}, compute.PadAxis{End: tileRows - height%tileRows})
+		})
 		return graph.Slice(untiled(winograd(extended, kernel)), graph.AxisRange(), graph.AxisRange(0, height))
 	}
-	x = tiled(x)
+	images = images.then(tiled)
+	x := images.value()
 	tiles, width, batch := x.Shape().Dim(1), x.Shape().Dim(2), x.Shape().Dim(3)
 	alongRow := [][2]int{{1, 1}, {}}
 	split := func(values *graph.Node, parts int) []*graph.Node {
@@ -71,9 +74,9 @@ func winograd(x, kernel *graph.Node) *graph.Node {
 
 	// x's gradient is δ convolved with the turned kernel. That kernel's gradient is the same convolution's, with x in δ's place.
 	return handgrad.With(convolved(toPoints(x), kernel), []*graph.Node{x, kernel}, func(delta *graph.Node) []*graph.Node {
-		rows, deltas := split(x, tileRows), toPoints(delta)
+		deltas, rows := toPoints(delta), split(images.again(), tileRows)
 		// The first and the last point are rows as they stand.
-		sums := slices.Concat(rows[:1], split(mixRows(rowsToPoints[1:tilePoints-1], x), tilePoints-2), rows[tileRows-1:])
+		sums := slices.Concat(rows[:1], split(mixRows(rowsToPoints[1:tilePoints-1], images.again()), tilePoints-2), rows[tileRows-1:])
 		for p, point := range deltas {
 			sums[p] = correlate(point, sums[p], nil, alongRow)
 		}
