@@ -71,16 +71,41 @@ func (e *Executor) loadDevices(set *data.Set) error {
 	if e.options.Workers, err = e.workersThatFit(set, devices[0], workers); err != nil {
 		return err
 	}
-	for _, device := range devices {
-		loaded, err := e.trainer.on(device, set, e.job, e.stack, company)
-		if e.devices = append(e.devices, loaded); err != nil {
-			return err
-		}
+	if err := e.load(devices, set, company); err != nil {
+		return err
 	}
 	if e.trainer = e.devices[0]; takeTurns {
 		e.trainer.turns = e.pool.turns
 	}
 	return nil
+}
+
+// load empties the set's test part on the way, so that the training rows can have its memory.
+func (e *Executor) load(devices []*backend.Backend, set *data.Set, company int) error {
+	scramble := newScrambler(e.job.Scramble, set, e.trainer.split.Train, e.trainer.recipe)
+	for _, device := range devices {
+		loaded, err := e.trainer.on(device, set, scramble)
+		if e.devices = append(e.devices, loaded); err != nil {
+			return err
+		}
+	}
+	if set.Test != nil {
+		set.Test = &data.Examples{}
+		e.collectData()
+	}
+	for _, t := range e.devices {
+		if err := t.getReady(set, e.job, scramble, e.stack, company); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// collectData frees the examples that nothing holds any more. A command holds none, but a study keeps them for its other parts.
+func (e *Executor) collectData() {
+	if e.options.in == nil && (e.options.Folder != "" || e.options.Under != "") {
+		runtime.GC()
+	}
 }
 
 // probeDevices returns the first device's numerics, and drops the devices whose own are others.

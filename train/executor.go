@@ -58,6 +58,7 @@ func NewExecutor(ctx context.Context, set *data.Set, recipe Recipe, job Job, opt
 	if err := cmp.Or(notNegative("workers", options.Workers), options.checkShard(), job.Swapping.Check()); err != nil {
 		return nil, err
 	}
+	set = new(*set) // For load to change.
 	t, err := newTrainer(set, recipe, job)
 	if err != nil {
 		return nil, err

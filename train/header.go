@@ -96,9 +96,7 @@ func (e *Executor) describe(ctx context.Context, set *data.Set) error {
 		return nil
 	}
 	e.manifest = runfolder.Manifest{Format: runfolder.Format, Kind: e.job.Kind, Data: set.Checksum, Backend: t.backend.Label}
-	if e.options.in == nil {
-		runtime.GC() // Nothing may read the set any more, and the first step can then have its memory.
-	}
+	e.collectData() // The first step can then have the set's memory.
 	if e.manifest.Settings, err = json.Marshal(e.settings()); err == nil {
 		e.manifest.Numerics, err = e.probeDevices(ctx)
 	}

@@ -3,6 +3,8 @@ package train
 import (
 	"slices"
 
+	"github.com/gomlx/compute/shapes"
+
 	"github.com/ballast/ballast/data"
 	"github.com/ballast/ballast/internal/backend"
 	"github.com/ballast/ballast/internal/random"
@@ -46,17 +48,19 @@ func (s *scorer) uploadContent(examples *data.Examples, content residentContent)
 		}
 	}
 	r.sources = sources
-	var features tensor.Tensor
+	stored := tensor.Of(examples.Values)
 	if examples.Pixels != nil {
-		features = pickRows(examples.Pixels, sources, examples.Width())
-	} else {
-		features = pickRows(examples.Values, sources, examples.Width())
+		stored = tensor.Of(examples.Pixels)
 	}
-	if err := s.hold(r, content.scramble.apply(features, sources)); err != nil {
+	features, err := pickRows(stored, sources, examples.Width())
+	if err == nil {
+		err = s.hold(r, content.scramble.apply(features, sources))
+	}
+	if err != nil {
 		return nil, err
 	}
 	if outputs := s.inputs.Outputs(); s.inputs.IsRegression() {
-		return r, s.hold(r, pickRows(orZeros(examples.Targets, count*outputs), sources, outputs))
+		return r, s.holdRows(r, tensor.Of(orZeros(examples.Targets, count*outputs)), sources, outputs)
 	}
 	return s.relabel(r, orZeros(content.labels, count))
 }
@@ -65,7 +69,15 @@ func (s *scorer) uploadContent(examples *data.Examples, content residentContent)
 func (s *scorer) relabel(r *residentExamples, labels []int32) (*residentExamples, error) {
 	other := *r
 	other.tensors, other.buffers, other.labels = r.tensors[:1:1], r.buffers[:1:1], labels
-	return &other, s.hold(&other, pickRows(labels, r.rows, 1))
+	return &other, s.holdRows(&other, tensor.Of(labels), r.rows, 1)
+}
+
+func (s *scorer) holdRows(r *residentExamples, values tensor.Tensor, rows []int32, width int) error {
+	picked, err := pickRows(values, rows, width)
+	if err != nil {
+		return err
+	}
+	return s.hold(r, picked)
 }
 
 func (s *scorer) hold(r *residentExamples, t tensor.Tensor) error {
@@ -83,16 +95,21 @@ func (r *residentExamples) toSlots(rows []int32) []int32 {
 	return rows
 }
 
-// pickRows copies nothing if it is asked for every row in order.
-func pickRows[T tensor.Element](values []T, rows []int32, width int) tensor.Tensor {
-	if !slices.Equal(rows, random.Sequence(len(values)/width)) {
-		picked := make([]T, 0, len(rows)*width)
-		for _, row := range rows {
-			picked = append(picked, values[int(row)*width:][:width]...)
-		}
-		values = picked
+// pickRows copies nothing if it is asked for every row in order. What it does copy, the Go backend need not copy again.
+func pickRows(values tensor.Tensor, rows []int32, width int) (tensor.Tensor, error) {
+	shape := shapes.Make(values.Shape.DType, len(rows), width)
+	if slices.Equal(rows, random.Sequence(values.Shape.Size()/width)) {
+		return tensor.Tensor{Shape: shape, Bytes: values.Bytes}, nil
 	}
-	return tensor.Of(values, len(rows), width)
+	host, err := backend.Host()
+	if err != nil {
+		return tensor.Tensor{}, err
+	}
+	picked, err := host.SharedZeros(shape)
+	for i, size := 0, width*shape.DType.Size(); err == nil && i < len(rows); i++ {
+		copy(picked.Bytes[i*size:], values.Bytes[int(rows[i])*size:][:size])
+	}
+	return picked, err
 }
 
 func orZeros[T int32 | float64](values []T, length int) []T {

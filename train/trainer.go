@@ -75,49 +75,12 @@ func newTrainer(set *data.Set, recipe Recipe, job Job) (t *trainer, err error) {
 	return t, t.planSwaps(set, job)
 }
 
-// on returns a trainer that has the data on a device. Free it when done, even after an error.
-func (t *trainer) on(device *backend.Backend, set *data.Set, job Job, stack, company int) (*trainer, error) {
-	loaded := *t
-	loaded.scorer = &scorer{recipe: t.recipe, inputs: t.inputs, network: t.network, backend: device}
-	var found *margin
-	var searching sync.WaitGroup
-	if device.Label == backend.Go && job.Scramble == "" {
-		searching.Go(func() { found = t.findMargin(set) })
-	}
-	err := loaded.load(set, job)
-	if searching.Wait(); err == nil {
-		loaded.addStepper(stack, company)
-	}
-	if err == nil && found != nil {
-		loaded.stepper.margin, err = loaded.newMarginStepper(found, set.Train, loaded.train.sources)
-	}
-	return &loaded, err
-}
-
-func (t *trainer) load(set *data.Set, job Job) (err error) {
-	content := residentContent{
-		rows: slices.Concat(t.split.Train, t.split.Validation), labels: slices.Clip(t.labels), file: "data",
-		scramble: newScrambler(job.Scramble, set, t.split.Train, t.recipe),
-	}
-	for _, swap := range t.swaps {
-		if content.rows = append(content.rows, swap.row); swap.row != swap.Added {
-			content.copies, content.labels = append(content.copies, swap.Added), append(content.labels, swap.label)
-		}
-	}
-	if t.train, err = t.uploadContent(set.Train, content); err != nil {
-		return err
-	}
-	if job.Swapping.Kind == Remove {
-		weights := slices.Repeat([]float64{1}, len(t.train.rows))
-		for _, swap := range t.swaps {
-			weights[t.train.slots[swap.row]] = 0
-		}
-		if err := t.hold(t.train, tensor.Of(weights, len(weights), 1)); err != nil {
-			return err
-		}
-	}
+// on returns a trainer that has the test rows on a device. Free it when done, even after an error.
+func (t *trainer) on(device *backend.Backend, set *data.Set, scramble scrambler) (_ *trainer, err error) {
+	t = new(*t)
+	t.scorer = &scorer{recipe: t.recipe, inputs: t.inputs, network: t.network, backend: device}
 	test := set.TestExamples()
-	content = residentContent{rows: t.split.Test, labels: test.Labels, file: "test data", scramble: content.scramble}
+	content := residentContent{rows: t.split.Test, labels: test.Labels, file: "test data", scramble: scramble}
 	if content.scramble.part = 1; set.Test == nil {
 		content.file = "data"
 	}
@@ -125,7 +88,41 @@ func (t *trainer) load(set *data.Set, job Job) (err error) {
 		_, labels := set.NoisyLabels(t.recipe.LabelNoise, t.recipe.DataSeed)
 		t.noisyTest, err = t.relabel(t.test, labels)
 	}
+	return t, err
+}
+
+// getReady adds the training rows and the stepper.
+func (t *trainer) getReady(set *data.Set, job Job, scramble scrambler, stack, company int) error {
+	var found *margin
+	var searching sync.WaitGroup
+	if t.backend.Label == backend.Go && job.Scramble == "" {
+		searching.Go(func() { found = t.findMargin(set) })
+	}
+	err := t.loadTrain(set, job, scramble)
+	if searching.Wait(); err == nil {
+		t.addStepper(stack, company)
+	}
+	if err == nil && found != nil {
+		t.stepper.margin, err = t.newMarginStepper(found, set.Train, t.train.sources)
+	}
 	return err
+}
+
+func (t *trainer) loadTrain(set *data.Set, job Job, scramble scrambler) (err error) {
+	content := residentContent{rows: slices.Concat(t.split.Train, t.split.Validation), labels: slices.Clip(t.labels), file: "data", scramble: scramble}
+	for _, swap := range t.swaps {
+		if content.rows = append(content.rows, swap.row); swap.row != swap.Added {
+			content.copies, content.labels = append(content.copies, swap.Added), append(content.labels, swap.label)
+		}
+	}
+	if t.train, err = t.uploadContent(set.Train, content); err != nil || job.Swapping.Kind != Remove {
+		return err
+	}
+	weights := slices.Repeat([]float64{1}, len(t.train.rows))
+	for _, swap := range t.swaps {
+		weights[t.train.slots[swap.row]] = 0
+	}
+	return t.hold(t.train, tensor.Of(weights, len(weights), 1))
 }
 
 func (t *trainer) free() {
