@@ -89,6 +89,11 @@ def measure(command, environment=None):
     return seconds, max(*peak, usage.ru_maxrss * 1024 / 1e6), output
 
 
+def hop(scratch):
+    """Returns the nanoseconds between two cores. A virtual machine's host may move them apart at any time."""
+    return int(subprocess.check_output([f"{scratch}/hop"]))
+
+
 def figures(result):
     if "test" not in result:
         return result["test_accuracy"], result["distance"]
@@ -113,6 +118,8 @@ def beside_peers(args, names, scratch):
     python = args.peers / "python"
     peak = float(subprocess.check_output([python, "-c", PEAK]))
     subprocess.check_call([python, "-c", TABLE, scratch])
+    if args.hops:
+        subprocess.check_call(["go", "build", "-o", scratch, "./bench/hop"], cwd=ROOT)
     peer_flags, peer_environment = ["--device", "cuda" if args.backend == "xla:cuda" else "cpu"], dict(os.environ)
     if args.backend == "xla:cuda" and args.precision == "full":  # The peers allow TF32.
         peer_environment.update(NVIDIA_TF32_OVERRIDE="0", JAX_DEFAULT_MATMUL_PRECISION="highest")
@@ -124,9 +131,13 @@ def beside_peers(args, names, scratch):
         command = ["audit", "stability", "--controls", "0"] if "--neighbors" in flags else ["train"]
         rounds = []
         for _ in range(args.rounds):
+            before = args.hops and hop(scratch)
             with tempfile.TemporaryDirectory() as out:
                 own = measure([ROOT / "bin/ballast", *command, *flags, "--backend", args.backend, "--precision", args.precision, "--json", "--out", out])
+            after = args.hops and hop(scratch)
             rounds.append([own, *(measure([python, args.peers / f"audit_{peer}.py", *flags, *peer_flags], peer_environment) for peer in ("torch", "jax"))])
+            if args.hops:
+                print(f"{name}: {', '.join(f'{run[0]:.2f}' for run in rounds[-1])} s; {before} and {after} ns between the cores", file=sys.stderr)
         seconds = [statistics.median(run[0] for run in runs) for runs in zip(*rounds)]
         results = [json.loads(run[2]) for run in rounds[0]]
         print(f"| {name} | {', '.join(f'{s:.2f}' for s in seconds)} | {min(seconds[1:]) / seconds[0]:.2f} | {plain_operations(results[0]) / seconds[0] / peak:.0%}",
@@ -156,6 +167,7 @@ def main():
     parser.add_argument("--backend", default="go")
     parser.add_argument("--precision", choices=["full", "tf32"], default="full")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--hops", action="store_true", help="list each round on stderr, with the time between two cores before and after ballast's run")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if names := [name for name in args.workloads if name in WORKLOADS]:

@@ -143,7 +143,7 @@ func (e *Executor) rowTables() []Table {
 	if e.heldOut {
 		assign("test", split.Test)
 	}
-	tables := []Table{{"rows.csv", [][]string{{"row", "role"}}}}
+	tables := []Table{{"rows.csv", append(make([][]string, 0, 1+e.rows), []string{"row", "role"})}}
 	for row, role := range roles {
 		if role == "" {
 			role = "unused"

@@ -10,10 +10,10 @@ import (
 const leastGarbage, mostGarbage = 16 << 20, 48 << 20
 
 // paceCollector sets how much garbage may gather before the next collection, and again after each, so that
-// there are about four a second. The heap is a few large arrays, so one costs the same however large they are;
-// a share of the heap would be too often for small jobs, and too much memory for large ones.
+// there are about eight a second. The heap is mostly a few large arrays, so one costs little however large they are;
+// the usual share of the heap would be too often for small jobs, and too much memory for large ones.
 func paceCollector(garbage float64) {
-	const interval, leastPercent = 250 * time.Millisecond, 8
+	const interval, leastPercent = 125 * time.Millisecond, 8
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	heap := max(float64(live[0].Value.Uint64()), mostGarbage)
