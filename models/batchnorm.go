@@ -3,7 +3,9 @@ package models
 import (
 	"github.com/gomlx/gomlx/core/graph"
 
+	"github.com/ballast/ballast/internal/backend"
 	"github.com/ballast/ballast/internal/fault"
+	"github.com/ballast/ballast/internal/team"
 )
 
 const (
@@ -34,6 +36,7 @@ func (net layers) batchNorm(x pieces, scaled bool) pieces {
 
 	// Each piece is read once. Taking off the first one's mean keeps the variance from cancelling.
 	origin := graph.StopGradient(graph.DivScalar(c.ofRow(c.sum(like)), float64(like.Shape().Size()/channels)))
+	backend.TeamOf(origin).Place(origin, team.Shared)
 	x = c.add(x, graph.Neg(origin))
 	mean, meanSquare, count := c.moments(x)
 	if count < 2 {

@@ -11,8 +11,8 @@ func LeNet() Model {
 			first.pad = 2
 		}
 		pool := window{size: 2, stride: 2}
-		x = maxPool(net.in("conv1").conv(x, 6, first, withBias).activated(net), pool)
-		x = maxPool(net.in("conv2").conv(x, 16, window{size: 5, stride: 1}, withBias).activated(net), pool)
+		x = net.maxPool(net.in("conv1").conv(x, 6, first, withBias).activated(net), pool)
+		x = net.maxPool(net.in("conv2").conv(x, 16, window{size: 5, stride: 1}, withBias).activated(net), pool)
 		return net.denseStack(net.flattenChannelsFirst(x), []int{120, 84}, withBias, net.activate)
 	}}
 }
@@ -23,7 +23,7 @@ func AlexNet() Model {
 		x := net.channelsLast(images, 4)
 		for i := range 2 {
 			x = net.in("conv%d", i+1).conv(x, 64, padded(5, 1), withBias).activated(net)
-			x = maxPool(x, padded(3, 2)).each(localResponseNorm)
+			x = net.maxPool(x, padded(3, 2)).each(localResponseNorm)
 		}
 		return net.denseStack(net.flattenChannelsFirst(x), []int{384, 192}, withBias, net.activate)
 	}}
@@ -51,7 +51,7 @@ func Inception(batchNorm bool) Model {
 		for i, filters := range blocks {
 			block := net.in("block%d", i+1)
 			if filters[0] == pooled {
-				x = unit(block.in("branch3"), x, filters[1], padded(3, 2)).with(maxPool(x, padded(3, 2)), sideBySide)
+				x = unit(block.in("branch3"), x, filters[1], padded(3, 2)).with(net.maxPool(x, padded(3, 2)), sideBySide)
 			} else {
 				x = unit(block.in("branch1"), x, filters[0], padded(1, 1)).with(unit(block.in("branch3"), x, filters[1], padded(3, 1)), sideBySide)
 			}

@@ -26,7 +26,7 @@ func (net layers) conv(x pieces, filters int, w window, bias bool) pieces {
 			})
 		})
 	}
-	if y = y.regrouped(); !net.takesTiles {
+	if y = y.regrouped(net.batch); !net.takesTiles {
 		y = y.each(untiled)
 	}
 	if !bias {

@@ -22,7 +22,7 @@ func (net layers) channelsLast(x *graph.Node, minSide int) pieces {
 	if height, width := x.Shape().Dim(2), x.Shape().Dim(3); min(height, width) < minSide {
 		panic(fault.Input("--model %s needs images of at least %d×%[2]d, and these are %d×%d", net.model, minSide, height, width))
 	}
-	return inPieces(x, x.Shape().Dim(2)*x.Shape().Dim(3)).each(func(x *graph.Node) *graph.Node { return graph.TransposeAllAxes(x, 0, 2, 3, 1) })
+	return inPieces(x, pieceCount(net.batch, x.Shape().Dim(2)*x.Shape().Dim(3))).each(func(x *graph.Node) *graph.Node { return graph.TransposeAllAxes(x, 0, 2, 3, 1) })
 }
 
 // flattenChannelsFirst orders the features as PyTorch would.
@@ -39,10 +39,10 @@ func (net layers) pooledHead(x pieces) *graph.Node {
 	return net.in("fc").dense(net.dropout(means.whole()), net.Outputs, withBias)
 }
 
-func maxPool(x pieces, w window) pieces {
+func (net layers) maxPool(x pieces, w window) pieces {
 	return x.each(func(x *graph.Node) *graph.Node {
 		return graph.MaxPool(x).Window(w.size).Strides(w.stride).PaddingPerDim([][2]int{{w.pad, w.pad}, {w.pad, w.pad}}).Done()
-	}).regrouped()
+	}).regrouped(net.batch)
 }
 
 // localResponseNorm is torch.nn.LocalResponseNorm(9, alpha=0.001, beta=0.75, k=1).

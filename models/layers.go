@@ -18,6 +18,7 @@ type layers struct {
 	scope *model.Scope
 	Config
 	model string // For messages.
+	batch int    // For images in pieces.
 	// takesTiles is set where what follows a convolution can do with its result as it is: see tiled.
 	takesTiles bool
 }

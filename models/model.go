@@ -104,7 +104,7 @@ func (m Model) Check() error {
 // Build adds the model to the graph. x is [batch, features] or [batch, channels, height, width],
 // and the result is [batch, outputs]. Like GoMLX's layers, it panics on an input that does not suit it.
 func (m Model) Build(scope *model.Scope, x *graph.Node, config Config) *graph.Node {
-	return m.build(layers{scope: scope, Config: config, model: m.name}, x)
+	return m.build(layers{scope: scope, Config: config, model: m.name, batch: x.Shape().Dim(0)}, x)
 }
 
 // IsLinear reports whether the outputs are linear in the weights, so that both losses are convex.

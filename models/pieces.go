@@ -7,6 +7,7 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/ballast/ballast/internal/backend"
+	"github.com/ballast/ballast/internal/team"
 )
 
 // pieces are a batch of images, cut into parts that fit a core's cache. Only the Go backend has more than one.
@@ -41,29 +42,45 @@ func (p piece) then(operation func(*graph.Node) *graph.Node) piece {
 	})}
 }
 
-// piecePixels is enough work to hide a convolution's packing of its kernel.
-const piecePixels = 1 << 14
+// A piece's pixels fit the cache, and are enough work to hide a convolution's packing of its kernel.
+const piecePixels, leastPiecePixels = 1 << 14, 1 << 11
 
-// inPieces cuts x along the batch. Each image has that many pixels.
-func inPieces(x *graph.Node, pixels int) (cut pieces) {
+// inPieces cuts x along the batch, evenly.
+func inPieces(x *graph.Node, count int) pieces {
 	batch := x.Shape().Dim(0)
-	size := imagesInPiece(pixels)
-	if !backend.OnGo(x) || size >= batch {
+	if !backend.OnGo(x) || count == 1 {
 		return pieces{given(x)}
 	}
-	for first := 0; first < batch; first += size {
-		cut = append(cut, kept(func() *graph.Node { return graph.Slice(x, graph.AxisRange(first, min(first+size, batch))) }))
+	cut := make(pieces, count)
+	for i := range cut {
+		cut[i] = kept(func() *graph.Node { return graph.Slice(x, graph.AxisRange(i*batch/count, (i+1)*batch/count)) })
 	}
-	return cut
+	return cut.placed()
 }
 
-// imagesInPiece is a power of two, so that the pieces of smaller images are made of whole ones of larger.
-func imagesInPiece(pixels int) int {
-	images := leastWinogradBatch
-	for 2*images*pixels <= piecePixels {
-		images *= 2
+// pieceCount is a power of two, so that the pieces of smaller images are made of whole ones of larger.
+func pieceCount(batch, pixels int) int {
+	count := 1
+	for batch >= 2*count*leastWinogradBatch && batch*pixels > count*piecePixels {
+		count *= 2
 	}
-	return images
+	return count
+}
+
+// placed tells the threads that share a run which part of the batch each piece is, and its gradient.
+func (x pieces) placed() pieces {
+	if len(x) == 1 {
+		return x
+	}
+	y := make(pieces, len(x))
+	for i := range y {
+		place := func(_, value *graph.Node) *graph.Node {
+			backend.TeamOf(value).Place(value, team.Share(i)/team.Share(len(x)))
+			return value
+		}
+		y[i] = kept(func() *graph.Node { return graph.IdentityWithCustomGradient(place(nil, x[i].value()), place) })
+	}
+	return y
 }
 
 // first stands for the others, which differ from it only in their number of images, and perhaps in being tiled.
@@ -87,17 +104,30 @@ func (x pieces) with(other pieces, combine func(x, other *graph.Node) *graph.Nod
 	return y
 }
 
-// regrouped joins pieces whose images have become smaller.
-func (x pieces) regrouped() (joined pieces) {
-	batch, height, width := sides(x.first())
-	for group := range slices.Chunk(x, max(1, imagesInPiece(height*width)/batch)) {
-		joined = append(joined, kept(group.whole))
+// regrouped joins pieces whose images have become smaller. Their count depends on sizes alone, so branches that meet have the same.
+func (x pieces) regrouped(batch int) (joined pieces) {
+	_, height, width := sides(x.first())
+	count := pieceCount(batch, height*width)
+	if batch*height*width >= 2*leastPiecePixels { // One for each of two threads.
+		count = max(count, 2)
 	}
-	return joined
+	if count >= len(x) {
+		return x
+	}
+	for group := range slices.Chunk(x.placed(), len(x)/count) {
+		joined = append(joined, kept(group.joined))
+	}
+	return joined.placed()
 }
 
-// whole is tiled if all the pieces are.
 func (x pieces) whole() *graph.Node {
+	whole := x.placed().joined()
+	backend.TeamOf(whole).Place(whole, team.Shared)
+	return whole
+}
+
+// joined is tiled if all the pieces are.
+func (x pieces) joined() *graph.Node {
 	parts := make([]*graph.Node, len(x))
 	for i, piece := range x {
 		parts[i] = piece.value()

@@ -9,12 +9,14 @@ import (
 
 	"github.com/gomlx/compute"
 	"github.com/gomlx/compute/dtypes"
+	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/autodiff"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
 	"github.com/gomlx/gomlx/ml/model"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+	"pgregory.net/rapid"
 
 	"github.com/ballast/ballast/internal/backend"
 	"github.com/ballast/ballast/internal/tensor"
@@ -28,8 +30,8 @@ func TestBatchNormOverPiecesMatchesItsFormula(t *testing.T) {
 	x := drawing(func() float64 { drawn++; return level + 4*drawn/(batch*side*side) + stream.NormFloat64() })(batch, side, side, 1)
 	delta := drawing(func() float64 { drawn--; return drawn/(batch*side*side) + stream.NormFloat64() })(batch, side, side, 1)
 	got := trainedOnce(t, testkit.Device(t, "go").Backend, x, delta, func(scope *model.Scope, x *graph.Node) *graph.Node {
-		cut := inPieces(x, side*side)
-		if len(cut) != 3 {
+		cut := inPieces(x, pieceCount(batch, side*side))
+		if len(cut) != 4 {
 			t.Errorf("%d pieces", len(cut))
 		}
 		return layers{scope: scope}.batchNorm(cut, withScale).whole()
@@ -56,7 +58,7 @@ func TestBatchNormOverPiecesMatchesItsFormula(t *testing.T) {
 	}
 }
 
-// Each batch ends in a short piece. A few ReLUs fall on the other side of 0, which moves the gradients by more than rounding.
+// A few ReLUs fall on the other side of 0, which moves the gradients by more than rounding. So would a near tie in a pool, and these shapes have none.
 func TestModelsInPiecesMatchTheirPlainForm(t *testing.T) {
 	device := testkit.Device(t, "go").Backend
 	tolerances := map[Activation]float64{Tanh: 3e-4, ReLU: 3e-2}
@@ -69,7 +71,7 @@ func TestModelsInPiecesMatchTheirPlainForm(t *testing.T) {
 		{ResNet(8), Config{Activation: ReLU}, 19, 32, 32},
 		{WideResNet(10, 2), Config{Activation: ReLU, Dropout: 0.2}, 25, 16, 40},
 		{WideResNet(10, 2), Config{Activation: Tanh}, 25, 16, 40},
-		{Inception(true), Config{Activation: Tanh}, 9, 6, 172},
+		{Inception(true), Config{Activation: Tanh}, 16, 6, 172},
 		{LeNet(), Config{Activation: Tanh}, 70, 28, 28},
 	} {
 		draw := drawing(rand.New(rand.NewPCG(9, 10)).NormFloat64)
@@ -81,6 +83,21 @@ func TestModelsInPiecesMatchTheirPlainForm(t *testing.T) {
 			testkit.Near(t, fmt.Sprint(c.model, ": the error of the ", name), relativeError(got[name], want), 0, tolerances[c.config.Activation])
 		}
 	}
+}
+
+func TestBranchesThatMeetHaveTheSamePieces(t *testing.T) {
+	device := testkit.Device(t, "go").Backend
+	rapid.Check(t, func(rt *rapid.T) {
+		architecture := rapid.SampledFrom([]Model{ResNet(8), WideResNet(10, 2), Inception(false)}).Draw(rt, "model")
+		batch, side := rapid.IntRange(2, 150).Draw(rt, "batch"), rapid.IntRange(4, 40)
+		g, store := graph.NewGraph(device, "trace"), model.NewStore().WithRNGAlgorithm(compute.RNGPhilox)
+		model.SetStore(g, store)
+		store.SetTraining(g, true)
+		x := graph.Parameter(g, "x", shapes.Make(dtypes.Float32, batch, 1, side.Draw(rt, "height"), side.Draw(rt, "width")))
+		if got := architecture.Build(store.RootScope(), x, Config{Outputs: 3, Dropout: 0.1}).Shape(); !slices.Equal(got.Dimensions, []int{batch, 3}) {
+			rt.Fatalf("the outputs are %s", got)
+		}
+	})
 }
 
 func relativeError(got, want []float64) float64 {

@@ -72,8 +72,7 @@ func (net layers) wideBlock(x pieces, width, stride int) pieces {
 	activated := net.in("bn1").batchNorm(x, withScale).activated(net)
 	y := net.in("conv1").conv(activated, width, padded(3, stride), withoutBias)
 	if y = net.in("bn2").batchNorm(y, withScale).activated(net); net.Dropout > 0 {
-		_, height, width := sides(y.first())
-		y = inPieces(net.dropout(untiled(y.whole())), height*width) // So that every backend has the same masks.
+		y = inPieces(net.dropout(untiled(y.whole())), len(y)) // So that every backend has the same masks.
 	}
 	y = net.in("conv2").conv(y, width, padded(3, 1), withoutBias)
 	if needsShortcut(x, width, stride) {

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"reflect"
 	"runtime"
 	"slices"
@@ -10,7 +11,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ballast/ballast/data"
+	"github.com/ballast/ballast/internal/backend"
 	"github.com/ballast/ballast/internal/random"
+	"github.com/ballast/ballast/internal/team"
+	"github.com/ballast/ballast/internal/tensor"
 	"github.com/ballast/ballast/internal/testkit"
 	"github.com/ballast/ballast/models"
 )
@@ -34,6 +38,47 @@ func TestARunsBitsDoNotDependOnItsThreads(t *testing.T) {
 		}
 		if len(slices.Compact(hashes)) > 1 {
 			t.Errorf("%s: the weights differ", name)
+		}
+	}
+}
+
+// teamSpy is a stage that does nothing but note the team of its graph.
+type teamSpy struct{ found **team.Team }
+
+func (teamSpy) start(_, _ []tensor.Tensor) []tensor.Tensor { return nil }
+
+func (s teamSpy) apply(u *update, _ nodes) nodes {
+	*s.found = cmp.Or(backend.TeamOf(u.here.loss), *s.found)
+	return nil
+}
+
+// Between them, the recipes have every operation that a built-in convolutional model trains with.
+func TestATeamTakesTheStepsOfOneThread(t *testing.T) {
+	set := smallMNIST(t)
+	for name, change := range map[string]func(*Recipe){
+		"resnet8": func(r *Recipe) {
+			r.Optimizer, r.Noise, r.NoiseScale, r.Perturb = Adam, Noise{Kind: Gaussian}, 0.01, 0.1
+		},
+		"resnet14": func(r *Recipe) { r.Optimizer, r.Activation, r.Normalize = Goldstein, models.Softplus, NormalizeImage },
+		"wrn10-1":  func(r *Recipe) { r.Optimizer, r.Activation, r.Dropout = ArmijoNesterov, models.GELU, 0.1 },
+		"alexnet":  func(r *Recipe) { r.Optimizer, r.Activation, r.Loss = Extragradient, models.Tanh, MSE },
+	} {
+		recipe := quickRecipe()
+		recipe.Model, recipe.BatchSize = parseModel(t, name), 35
+		change(&recipe)
+		s := baseStepwise(t, set, recipe, "go")
+		var threads *team.Team
+		s.stages = append(s.stages, teamSpy{&threads})
+		s.addStepper(1, 1)
+		s.state = s.startAt(s.variables)
+		want := s.to(1).state
+		for _, count := range []int{1, 2, 4} {
+			got, err := s.call(s.state, s.chanceOf(s.run), 2, count)
+			if testkit.Check(t, err); count == 1 {
+				want = got
+			} else if !threads.Cuts() || hashWeights(got.tensors()) != hashWeights(want.tensors()) {
+				t.Errorf("%s on %d threads: other bits, or not cut up (%t)", name, count, threads.Cuts())
+			}
 		}
 	}
 }

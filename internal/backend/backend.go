@@ -3,7 +3,6 @@ package backend
 
 import (
 	"os"
-	"reflect"
 	"regexp"
 	"slices"
 	"sync"
@@ -11,6 +10,8 @@ import (
 	"github.com/gomlx/compute"
 	"github.com/gomlx/compute/gobackend"
 	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/ballast/ballast/internal/team"
 )
 
 // The backends' names.
@@ -30,6 +31,7 @@ type Backend struct {
 
 	lanesLock sync.Mutex
 	idleLanes []compute.Backend
+	helpers   map[compute.Backend][]compute.Backend // By lane.
 }
 
 // IsGo reports whether a backend is GoMLX's Go backend.
@@ -41,7 +43,7 @@ func OnGo(x *graph.Node) bool { return IsGo(x.Graph().Backend()) }
 // Host returns the Go backend.
 var Host = sync.OnceValues(func() (*Backend, error) {
 	lane, err := newLane()
-	return &Backend{Backend: lane, Label: Go, idleLanes: []compute.Backend{lane}}, err
+	return &Backend{Backend: lane, Label: Go, idleLanes: []compute.Backend{lane}, helpers: map[compute.Backend][]compute.Backend{}}, err
 })
 
 // Plain is the Go backend under another name, so that graphs for it take none of the faster forms.
@@ -83,11 +85,29 @@ func (b *Backend) takeLane(familiar func(compute.Backend) bool) (lane compute.Ba
 	}, nil
 }
 
-// setThreads changes how many threads each of a lane's calls may use. The backend offers that only on a field of an internal type.
-func setThreads(lane compute.Backend, threads int) {
-	if IsGo(lane) {
-		reflect.ValueOf(lane).Elem().FieldByName("Scheduler").Interface().(interface{ SetMaxIntraCallParallelism(int) }).SetMaxIntraCallParallelism(threads)
+// onThreads returns what computes a lane's graph on so many threads. The lane keeps its helpers.
+func (b *Backend) onThreads(lane compute.Backend, threads int) (compute.Backend, error) {
+	if threads == 1 {
+		return leanIfGo(lane), nil
 	}
+	b.lanesLock.Lock()
+	defer b.lanesLock.Unlock()
+	for len(b.helpers[lane]) < threads-1 {
+		helper, err := newLane()
+		if err != nil {
+			return nil, err
+		}
+		b.helpers[lane] = append(b.helpers[lane], helper)
+	}
+	return lean{team.New(slices.Concat([]compute.Backend{lane}, b.helpers[lane][:threads-1])...)}, nil
+}
+
+// TeamOf returns the threads that will share x's graph, or nil if there is only one.
+func TeamOf(x *graph.Node) *team.Team {
+	program, _ := x.Graph().Backend().(keeping)
+	device, _ := program.Backend.(lean)
+	threads, _ := device.Backend.(*team.Team)
+	return threads
 }
 
 func setDefaultEnv(name, value string) error {

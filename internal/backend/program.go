@@ -19,39 +19,73 @@ type Program struct {
 	build   func(*graph.Graph) []*graph.Node
 
 	lock   sync.Mutex
-	byLane map[compute.Backend]func() (*graph.Graph, error) // Each compiles once.
+	byLane map[laneKey]func() (compute.Executable, error) // Each compiles once.
+}
+
+type laneKey struct {
+	lane    compute.Backend
+	threads int
 }
 
 // NewProgram returns a graph that is compiled when it first runs. Its inputs are its parameters,
 // in the order that build creates them. build may be called several times, and at once.
 func (b *Backend) NewProgram(name string, build func(*graph.Graph) []*graph.Node) *Program {
-	return &Program{backend: b, name: name, build: build, byLane: map[compute.Backend]func() (*graph.Graph, error){}}
+	return &Program{backend: b, name: name, build: build, byLane: map[laneKey]func() (compute.Executable, error){}}
 }
 
 func (p *Program) hasRunOn(lane compute.Backend) bool {
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	return p.byLane[lane] != nil
+	return p.byLane[laneKey{lane, 1}] != nil
 }
 
-func (p *Program) compilerFor(lane compute.Backend) func() (*graph.Graph, error) {
+func (p *Program) compilerFor(lane compute.Backend, threads int) func() (compute.Executable, error) {
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	if p.byLane[lane] == nil {
-		p.byLane[lane] = sync.OnceValues(func() (g *graph.Graph, err error) {
-			defer fault.Recover(&err)
-			g = graph.NewGraph(leanIfGo(lane), p.name)
-			return g, g.Compile(p.build(g)...)
-		})
+	key := laneKey{lane, threads}
+	if p.byLane[key] == nil {
+		p.byLane[key] = sync.OnceValues(func() (compute.Executable, error) { return p.compile(lane, threads) })
 	}
-	return p.byLane[lane]
+	return p.byLane[key]
+}
+
+// compile keeps nothing of GoMLX's graph, whose many small nodes would slow every collection.
+func (p *Program) compile(lane compute.Backend, threads int) (compiled compute.Executable, err error) {
+	defer fault.Recover(&err)
+	device, err := p.backend.onThreads(lane, threads)
+	if err != nil {
+		return nil, err
+	}
+	g := graph.NewGraph(keeping{device, &compiled}, p.name)
+	err = g.Compile(p.build(g)...)
+	return compiled, err
+}
+
+// keeping is a backend that hands over what it compiles.
+type keeping struct {
+	compute.Backend
+	compiled *compute.Executable
+}
+
+type keepingBuilder struct {
+	compute.Builder
+	compiled *compute.Executable
+}
+
+func (k keeping) Builder(name string) compute.Builder {
+	return keepingBuilder{k.Backend.Builder(name), k.compiled}
+}
+
+func (k keepingBuilder) Compile() (_ compute.Executable, err error) {
+	*k.compiled, err = k.Builder.Compile()
+	return *k.compiled, err
 }
 
 // Free releases the program.
 func (p *Program) Free() {
 	for _, compiled := range p.byLane {
-		if g, _ := compiled(); g != nil {
-			g.Finalize()
+		if executable, err := compiled(); err == nil {
+			executable.Finalize()
 		}
 	}
 }
@@ -69,13 +103,9 @@ func (p *Program) RunOn(threads int, resident Resident, given ...tensor.Tensor) 
 		return nil, err
 	}
 	defer release()
-	compiled, err := p.compilerFor(lane)()
+	compiled, err := p.compilerFor(lane, threads)()
 	if err != nil {
 		return nil, fmt.Errorf("compiling %s: %w", p.name, err)
-	}
-	if threads > 1 && !slices.ContainsFunc(compiled.Nodes(), isLongSum) {
-		setThreads(lane, threads)
-		defer setThreads(lane, 1)
 	}
 	uploaded, err := upload(lane, given)
 	if err != nil {
@@ -89,8 +119,12 @@ func (p *Program) RunOn(threads int, resident Resident, given ...tensor.Tensor) 
 			donate[i] = i >= len(resident)
 		}
 	}
+	results, err := compiled.Execute(inputs, donate, 0)
+	if err != nil {
+		return nil, fmt.Errorf("running %s: %w", p.name, err)
+	}
 	var outputs []tensor.Tensor
-	for _, result := range compiled.RunWithBuffers(inputs, donate, 0) {
+	for _, result := range results {
 		output, err := download(lane, result)
 		if err != nil {
 			return nil, err
@@ -98,12 +132,4 @@ func (p *Program) RunOn(threads int, resident Resident, given ...tensor.Tensor) 
 		outputs = append(outputs, output)
 	}
 	return outputs, nil
-}
-
-// isLongSum reports a sum to one number that threads would split. It stays on one thread, as the
-// other order often gives the same number, and so no trial can show that it always does.
-func isLongSum(node *graph.Node) bool {
-	const splitFrom = 1 << 16
-	return (node.Type() == graph.NodeTypeReduceSum || node.Type() == graph.NodeTypeReduceProduct) &&
-		node.Shape().Size() == 1 && node.Inputs()[0].Shape().Size() >= splitFrom
 }

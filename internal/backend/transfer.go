@@ -5,7 +5,6 @@ import (
 
 	"github.com/gomlx/compute"
 	"github.com/gomlx/compute/shapes"
-	"github.com/gomlx/gomlx/core/tensors"
 
 	"github.com/ballast/ballast/internal/tensor"
 )
@@ -56,13 +55,12 @@ type borrowed struct{ compute.Buffer }
 
 func (borrowed) Finalize() error { return nil }
 
-func download(device compute.Backend, result *tensors.Tensor) (tensor.Tensor, error) {
-	shape := result.Shape()
-	buffer, err := result.DonateBuffer(device, 0)
+func download(device compute.Backend, buffer compute.Buffer) (tensor.Tensor, error) {
+	shape, err := buffer.Shape()
 	if err != nil {
 		return tensor.Tensor{}, err
 	} else if IsGo(device) {
-		return tensor.InBuffer(buffer, shape)
+		return tensor.InBuffer(buffer, shape.Clone())
 	}
 	defer Resident{buffer}.Free()
 	output := tensor.Zeros(shape)
