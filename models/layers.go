@@ -2,15 +2,11 @@ package models
 
 import (
 	"math"
-	"slices"
 
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/model"
-
-	"github.com/ballast/ballast/internal/factored"
-	"github.com/ballast/ballast/internal/handgrad"
 )
 
 // layers adds layers under one scope of a model.
@@ -40,41 +36,6 @@ func (net layers) uniform(fanIn int) model.VariableInitializer {
 	return func(g *graph.Graph, shape shapes.Shape) *graph.Node {
 		return graph.AddScalar(graph.MulScalar(net.scope.RandomUniform(g, shape), 2*bound), -bound)
 	}
-}
-
-// dense is torch.nn.Linear.
-func (net layers) dense(x *graph.Node, outputs int, bias bool) *graph.Node {
-	return net.denseFrom(net.uniform(x.Shape().Dim(-1)), x, outputs, bias)
-}
-
-func (net layers) denseFrom(start model.VariableInitializer, x *graph.Node, outputs int, bias bool) *graph.Node {
-	stack := x.Shape().Dimensions[:x.Rank()-2]
-	weight := net.variable("weight", start, x, slices.Concat(stack, []int{outputs, x.Shape().Dim(-1)})...).NodeValue(x)
-	y := net.multiply(x, weight, matrixProduct)
-	if bias {
-		y = graph.Add(y, graph.InsertAxes(net.variable("bias", start, x, slices.Concat(stack, []int{outputs})...).NodeValue(x), len(stack)))
-	}
-	return y
-}
-
-// matrixProduct is x·weightᵀ.
-func matrixProduct(x, weight *graph.Node) *graph.Node {
-	if b, isInBlocks := factored.BlocksFor(weight); isInBlocks {
-		return graph.Add(matrixProduct(b.Whole, b.Weights[0]), repeatRows(matrixProduct(b.Distinct, b.Weights[1]), b.Places))
-	}
-	y := factored.Product(x, weight)
-	return handgrad.IfFaster(y, []*graph.Node{x, weight}, func(delta *graph.Node) []*graph.Node {
-		return []*graph.Node{factored.Einsum("bo,oi->bi", delta, weight), factored.Gradient(x, weight, y, delta)}
-	})
-}
-
-// repeatRows is Gather. Its gradient is a product, as the rows are few.
-func repeatRows(rows, places *graph.Node) *graph.Node {
-	return handgrad.With(graph.Gather(rows, places), []*graph.Node{rows}, func(delta *graph.Node) []*graph.Node {
-		numbers := graph.Iota(rows.Graph(), shapes.Make(places.DType(), rows.Shape().Dim(0), 1), 0)
-		isAt := graph.ConvertDType(graph.Equal(numbers, graph.Reshape(places, 1, -1)), delta.DType())
-		return []*graph.Node{graph.Einsum("rb,bo->ro", isAt, delta)}
-	})
 }
 
 // multiply applies a product in the precision asked for.

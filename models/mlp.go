@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/ballast/ballast/internal/factored"
 )
 
 const maxWidth, maxHiddenLayers = 1 << 24, 100
@@ -13,7 +15,7 @@ const maxWidth, maxHiddenLayers = 1 << 24, 100
 // Linear is one dense layer, "fc", with a bias. It starts at zero.
 func Linear() Model {
 	return Model{name: "linear", dense: true, build: func(net layers, x *graph.Node) *graph.Node {
-		return net.in("fc").denseFrom(graph.Zeros, net.dropout(net.flatten(x)), net.Outputs, withBias)
+		return net.in("fc").denseFrom(graph.Zeros, net.dropout(net.flatten(x)), net.Outputs, withBias, factored.Rows, factored.Rows)
 	}}
 }
 
@@ -45,6 +47,11 @@ func stack(family string, widths []int, build func(layers, *graph.Node, []int) *
 }
 
 func (net layers) denseStack(x *graph.Node, hidden []int, bias bool, activate func(*graph.Node) *graph.Node) *graph.Node {
+	if len(hidden) == 1 && net.suitsColumns(x) {
+		first, last := net.in("fc1"), net.in("fc2")
+		x = activate(first.denseFrom(first.uniform(x.Shape().Dim(-1)), x, hidden[0], bias, factored.Rows, factored.Columns))
+		return last.denseFrom(last.uniform(hidden[0]), x, net.Outputs, bias, factored.Columns, factored.Rows)
+	}
 	for i, width := range hidden {
 		x = net.dropout(activate(net.in("fc%d", i+1).dense(x, width, bias)))
 	}

@@ -43,6 +43,9 @@ func TestRunsInCompanyHaveTheBitsOfRunsAlone(t *testing.T) {
 	for name, optimizer := range map[string]Optimizer{"mlp:32": SGD, "mlp:19,11": Nesterov, "linear": Momentum} {
 		recipe := quickRecipe()
 		recipe.Model, recipe.Optimizer, recipe.BatchSize, recipe.TrainSize, recipe.Steps = parseModel(t, name), optimizer, 16, 64, 200
+		if optimizer == SGD { // Its hidden layer is then in columns.
+			recipe.BatchSize = 32
+		}
 		company, alone, stacks := inCompanyAndAlone(t, func() *Executor {
 			return newTestExecutor(t, set, recipe, Job{Coupled: true, Neighbors: 20}, Options{Backend: "go", Workers: 2})
 		}, runs)

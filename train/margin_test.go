@@ -47,6 +47,9 @@ func TestAMarginChangesOnlyTheRounding(t *testing.T) {
 		if i%2 == 1 {
 			recipe.WeightDecay, recipe.AverageFrom = 0.01, new(3)
 		}
+		if i%3 != 0 { // Its hidden layer is in columns.
+			recipe.Model = models.MLP(96)
+		}
 		start := func() *Executor { return newTestExecutor(t, set, recipe, Job{}, Options{Backend: "go"}) }
 		plain := newStepwise(t, start(), Run{Change: Base})
 		plain.stepper.margin = nil

@@ -110,9 +110,9 @@ func TestFactoredGradientsMatchPlainOnes(t *testing.T) {
 	set := smallMNIST(t)
 	rapid.Check(t, func(rt *rapid.T) {
 		recipe := quickRecipe()
-		recipe.Model, recipe.DType = models.MLP(rapid.SliceOfN(rapid.IntRange(1, 40), 1, 2).Draw(rt, "widths")...), Float64
+		recipe.Model, recipe.DType = models.MLP(rapid.SliceOfN(rapid.IntRange(1, 80), 1, 2).Draw(rt, "widths")...), Float64
 		recipe.Optimizer = rapid.SampledFrom([]Optimizer{Armijo, Goldstein, ArmijoPolyak}).Draw(rt, "optimizer")
-		recipe.BatchSize, recipe.Dropout = rapid.IntRange(1, 24).Draw(rt, "batch"), rapid.SampledFrom([]float64{0, 0.3}).Draw(rt, "dropout")
+		recipe.BatchSize, recipe.Dropout = rapid.OneOf(rapid.IntRange(1, 24), rapid.Just(32)).Draw(rt, "batch"), rapid.SampledFrom([]float64{0, 0.3}).Draw(rt, "dropout")
 		recipe.TrainSize, recipe.TestSize, recipe.Crop, recipe.LearningRate = 50, 1, 12, 0.1
 		factored := baseStepwise(t, set, recipe, "go").to(3)
 		recipe.Noise, recipe.NoiseScale = Noise{Kind: Gaussian}, 0

@@ -37,6 +37,7 @@ type tracker struct {
 }
 
 type gradient struct {
+	layout                   Layout
 	x, weight, output, delta *graph.Node
 	alongOutput              *graph.Node // (XXᵀ)δ, in a search.
 }
@@ -68,15 +69,15 @@ func MarkInput(x *graph.Node) {
 	t.inputs = append(t.inputs, backend.Unshaped(x))
 }
 
-// Gradient returns δᵀX for a layer whose output is XWᵀ.
-func Gradient(x, weight, output, delta *graph.Node) *graph.Node {
-	product, t := weightGradient(delta, x), trackerOf(x)
-	batch, inputs, outputs := x.Shape().Dim(-2), x.Shape().Dim(-1), delta.Shape().Dim(-1)
+// Gradient returns δᵀX for a layer whose output is XWᵀ. That and δ are in the layout.
+func (l Layout) Gradient(x, weight, output, delta *graph.Node) *graph.Node {
+	product, t := l.weightGradient(delta, x), trackerOf(x)
+	batch, inputs, outputs := x.Shape().Dim(-2), x.Shape().Dim(-1), weight.Shape().Dim(-2)
 	switch {
 	case t.use == OneStep && batch < inputs:
-		t.gradients[product] = &gradient{x: x, weight: weight, delta: delta}
+		t.gradients[product] = &gradient{layout: l, x: x, weight: weight, delta: delta}
 	case t.use == Search && slices.Contains(t.inputs, backend.Unshaped(x)) && batch*(inputs+outputs) < inputs*outputs:
-		t.gradients[product] = &gradient{x, weight, output, delta, Einsum("bc,co->bo", Einsum("bi,ci->bc", x, x), delta)}
+		t.gradients[product] = &gradient{l, x, weight, output, delta, l.MixExamples(Einsum("bi,ci->bc", x, x), delta)}
 	}
 	return product
 }
@@ -88,15 +89,18 @@ func Moved(weight, scale, direction *graph.Node) *graph.Node {
 	if g == nil || g.weight != weight {
 		return nil
 	}
-	moved := backend.Add(weightGradient(Scaled(g.delta, scale), g.x), weight)
+	moved := backend.Add(g.layout.weightGradient(Scaled(g.delta, scale), g.x), weight)
 	t.moved[moved] = move{g, scale}
 	return moved
 }
 
-// Product returns XWᵀ.
-func Product(x, weight *graph.Node) *graph.Node {
+// Product returns XWᵀ, in the layout.
+func (l Layout) Product(x, weight *graph.Node) *graph.Node {
 	if m := trackerOf(x).moved[weight]; m.gradient != nil && m.alongOutput != nil && backend.Unshaped(x) == backend.Unshaped(m.x) {
 		return graph.Add(m.output, Scaled(m.alongOutput, m.scale))
+	}
+	if l == Columns {
+		return Einsum("oi,bi->ob", weight, x)
 	}
 	return Einsum("bi,oi->bo", x, weight)
 }

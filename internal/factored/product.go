@@ -9,11 +9,33 @@ import (
 	"github.com/ballast/ballast/internal/backend"
 )
 
+// Layout says where the examples are in a layer's output.
+type Layout bool
+
+// The layouts. The weights' gradient needs δ in Columns, and the Go backend is slow to transpose.
+const Rows, Columns Layout = false, true
+
+// MixExamples replaces y's examples by combinations of them, one for each row of the matrix.
+func (l Layout) MixExamples(matrix, y *graph.Node) *graph.Node {
+	if l == Columns {
+		return Einsum("oc,bc->ob", y, matrix)
+	}
+	return Einsum("bc,co->bo", matrix, y)
+}
+
+// To returns y in another layout.
+func (l Layout) To(other Layout, y *graph.Node) *graph.Node {
+	if l == other {
+		return y
+	}
+	return graph.Transpose(y, -2, -1)
+}
+
 // weightGradient is δᵀX. GoMLX's own form transposes both factors, and then takes a slow kernel for small batches.
-func weightGradient(delta, x *graph.Node) *graph.Node {
+func (l Layout) weightGradient(delta, x *graph.Node) *graph.Node {
 	const worthTheReshapes, kernelColumns = 1 << 13, 32
-	outputs, inputs := delta.Shape().Dim(-1), x.Shape().Dim(-1)
-	if delta = graph.Transpose(delta, -2, -1); x.DType() != dtypes.Float32 || outputs*inputs < worthTheReshapes || inputs < kernelColumns {
+	delta = l.To(Columns, delta)
+	if outputs, inputs := delta.Shape().Dim(-2), x.Shape().Dim(-1); x.DType() != dtypes.Float32 || outputs*inputs < worthTheReshapes || inputs < kernelColumns {
 		return Einsum("ob,bi->oi", delta, x)
 	}
 	return backend.StoredProduct(delta, x)
