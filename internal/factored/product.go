@@ -13,7 +13,10 @@ import (
 type Layout bool
 
 // The layouts. The weights' gradient needs δ in Columns, and the Go backend is slow to transpose.
-const Rows, Columns Layout = false, true
+const (
+	Rows    Layout = false
+	Columns Layout = true
+)
 
 // MixExamples replaces y's examples by combinations of them, one for each row of the matrix.
 func (l Layout) MixExamples(matrix, y *graph.Node) *graph.Node {
