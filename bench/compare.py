@@ -147,15 +147,15 @@ def beside_peers(args, names, scratch):
 
 def alone(args, commands, scratch):
     print("\n| ballast | Seconds | Peak MB |\n|---|---|---|")
-    last = None
-    for text in commands:
-        runs = []
-        for _ in range(args.rounds):
+    last, measured = None, {text: [] for text in commands}
+    for _ in range(args.rounds):  # In turn, so that a drift in the machine's speed touches all alike.
+        for text, runs in measured.items():
             words = text.format(data=args.data, last=last).split()
             if words[0] in ("audit", "train"):
                 last = tempfile.mkdtemp(dir=scratch)
                 words += ["--backend", args.backend, "--out", last]
             runs.append(measure([ROOT / "bin/ballast", *words]))
+    for text, runs in measured.items():
         print(f"| {text.replace(SCALING_BASE, '…')} | {statistics.median(run[0] for run in runs):.2f} | {max(run[1] for run in runs):.0f} |", flush=True)
 
 

@@ -10,6 +10,7 @@ import (
 	"github.com/ballast/ballast/internal/backend"
 	"github.com/ballast/ballast/internal/factored"
 	"github.com/ballast/ballast/internal/handgrad"
+	"github.com/ballast/ballast/internal/team"
 )
 
 // dense is torch.nn.Linear.
@@ -43,6 +44,9 @@ func (net layers) suitsColumns(x *graph.Node) bool {
 
 // matrixProduct is x·weightᵀ, in the layout.
 func matrixProduct(x, weight *graph.Node, layout factored.Layout) *graph.Node {
+	if bands := factored.BandsOf(weight); bands != nil {
+		return productInBands(x, bands, layout)
+	}
 	if b, isInBlocks := factored.BlocksFor(weight); isInBlocks {
 		return graph.Add(matrixProduct(b.Whole, b.Weights[0], layout), repeatExamples(matrixProduct(b.Distinct, b.Weights[1], layout), b, layout))
 	}
@@ -50,6 +54,18 @@ func matrixProduct(x, weight *graph.Node, layout factored.Layout) *graph.Node {
 	return handgrad.IfFaster(y, []*graph.Node{x, weight}, func(delta *graph.Node) []*graph.Node {
 		return []*graph.Node{factored.Einsum("bo,oi->bi", layout.To(factored.Rows, delta), weight), layout.Gradient(x, weight, y, delta)}
 	})
+}
+
+// productInBands gives each thread some of the layer's outputs.
+func productInBands(x *graph.Node, bands []*graph.Node, layout factored.Layout) *graph.Node {
+	outputs, axis := make([]*graph.Node, len(bands)), 1
+	for i, band := range bands {
+		outputs[i] = placed(matrixProduct(x, band, layout), team.Share(i)/team.Share(len(bands)))
+	}
+	if layout == factored.Columns {
+		axis = 0
+	}
+	return placed(graph.Concatenate(outputs, axis), team.Shared)
 }
 
 // productOfColumns is xᵀ·weightᵀ.

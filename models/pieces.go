@@ -74,13 +74,17 @@ func (x pieces) placed() pieces {
 	}
 	y := make(pieces, len(x))
 	for i := range y {
-		place := func(_, value *graph.Node) *graph.Node {
-			backend.TeamOf(value).Place(value, team.Share(i)/team.Share(len(x)))
-			return value
-		}
-		y[i] = kept(func() *graph.Node { return graph.IdentityWithCustomGradient(place(nil, x[i].value()), place) })
+		y[i] = kept(func() *graph.Node { return placed(x[i].value(), team.Share(i)/team.Share(len(x))) })
 	}
 	return y
+}
+
+func placed(x *graph.Node, share team.Share) *graph.Node {
+	place := func(_, value *graph.Node) *graph.Node {
+		backend.TeamOf(value).Place(value, share)
+		return value
+	}
+	return graph.IdentityWithCustomGradient(place(nil, x), place)
 }
 
 // first stands for the others, which differ from it only in their number of images, and perhaps in being tiled.

@@ -91,7 +91,7 @@ func (t *trainer) stackKeepsBits(c *company) bool {
 		}
 		runStacked(c.program, c.examples, c.size, calls)
 		for _, call := range calls {
-			if !sameStep(call.wait, func() ([]tensor.Tensor, error) { return t.stepper.run(1, call.inputs) }) {
+			if !sameStep(call.wait, func() ([]tensor.Tensor, error) { return t.stepper.run(call.inputs) }) {
 				return false
 			}
 		}

@@ -82,35 +82,29 @@ func (s *marginStepper) inputsFor(batches tensor.Tensor, count int) (inputs []te
 type boundMargin struct {
 	*margin
 	inputs nodes
-	whole  shapes.Shape // That of the first layer's weights, and of nothing else but what an optimizer keeps for them.
+	batch  *factored.Blocks // That of the step being built.
 }
 
-// split puts two values in the place of each that has the first layer's shape: the inner columns and the margin's.
-func (m *boundMargin) split(values nodes) (parts nodes) {
-	for _, value := range values {
-		if m != nil && value.Shape().Equal(m.whole) {
-			parts = append(parts, columnsOf(value, m.inner), columnsOf(value, m.outer))
-		} else {
-			parts = append(parts, value)
-		}
+// split returns a matrix's inner columns and the margin's. A nil margin leaves it whole.
+func (m *boundMargin) split(matrix *graph.Node) nodes {
+	if m == nil {
+		return nodes{matrix}
 	}
-	return parts
+	return nodes{columnsOf(matrix, m.inner), columnsOf(matrix, m.outer)}
 }
 
-// merge undoes the split of values like these.
-func (m *boundMargin) merge(parts, like nodes) (values nodes) {
-	for _, value := range like {
-		if m == nil || !value.Shape().Equal(m.whole) {
-			values, parts = append(values, parts[0]), parts[1:]
-			continue
-		}
-		places := make([]int32, m.whole.Dim(1))
-		for place, pixel := range slices.Concat(m.inner, m.outer) {
-			places[pixel] = int32(place)
-		}
-		values, parts = append(values, columnsOf(graph.Concatenate(parts[:2], 1), places)), parts[2:]
+// merge makes a matrix of the first parts, and offers them to the layer that takes it.
+func (m *boundMargin) merge(parts nodes) (matrix *graph.Node, rest nodes) {
+	if m == nil {
+		return parts[0], parts[1:]
 	}
-	return values
+	places := make([]int32, len(m.inner)+len(m.outer))
+	for place, pixel := range slices.Concat(m.inner, m.outer) {
+		places[pixel] = int32(place)
+	}
+	matrix = columnsOf(graph.Concatenate(parts[:2], 1), places)
+	m.batch.UseFor(matrix, [2]*graph.Node(parts))
+	return matrix, parts[2:]
 }
 
 func columnsOf(matrix *graph.Node, columns []int32) *graph.Node {
@@ -120,7 +114,7 @@ func columnsOf(matrix *graph.Node, columns []int32) *graph.Node {
 // blocks returns a step's batch in two blocks.
 func (m *boundMargin) blocks(t *trainer, d stepDraws) factored.Blocks {
 	block := func(resident, rows *graph.Node, pixels []int32) *graph.Node {
-		return t.inputs.shifted(graph.ConvertDType(graph.Gather(resident, rows), m.whole.DType), pixels, m.whole.Dim(1))
+		return t.inputs.shifted(graph.ConvertDType(graph.Gather(resident, rows), graphTypes[t.recipe.DType]), pixels, len(m.inner)+len(m.outer))
 	}
 	return factored.NewBlocks(
 		block(m.inputs[0], graph.InsertAxes(d.of(drawnRows), -1), m.inner), block(m.inputs[1], d.entry(m.inputs[2]), m.outer), d.entry(m.inputs[3]))

@@ -128,8 +128,8 @@ type boundNetwork struct {
 	*network
 	config models.Config
 	store  *model.Store
-	inputs nodes        // One for each variable.
-	margin *boundMargin // If it is set, a step's variables are split by it.
+	inputs nodes       // One for each variable.
+	first  *firstLayer // If it is set, a step's variables are split by it.
 }
 
 // bind adds an input to g for each variable and then, if training, one for a random state that is

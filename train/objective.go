@@ -141,12 +141,13 @@ func (t *trainer) begin(u *update, model boundNetwork, examples, variables nodes
 		batch.dropoutKey = u.draws.key(dropoutKey)
 	}
 	lossesAt, parts := t.lossesOn(model, examples, batch), cut(variables, t.network.trained)
-	if model.margin != nil {
-		blocks, ofWhole := model.margin.blocks(t, u.draws), lossesAt
+	if first := model.first; first != nil {
+		if first.margin != nil {
+			first.margin.batch = new(first.margin.blocks(t, u.draws))
+		}
+		ofWhole := lossesAt
 		parts, lossesAt = cut(variables, len(variables)), func(variables nodes) (*graph.Node, nodes) {
-			whole := model.margin.merge(variables, model.inputs)
-			blocks.UseFor(whole[0], [2]*graph.Node(variables))
-			return ofWhole(whole)
+			return ofWhole(first.merge(variables, model.inputs))
 		}
 	}
 	u.f = objective{weightDecay: t.recipe.WeightDecay, stacked: model.config.Stacked, isCrossEntropy: t.recipe.Loss == CrossEntropy}

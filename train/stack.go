@@ -79,9 +79,9 @@ func (s *stacker) expect(change int) {
 }
 
 // run is the program's Run, for one run.
-func (s *stacker) run(threads int, inputs []tensor.Tensor) ([]tensor.Tensor, error) {
+func (s *stacker) run(inputs []tensor.Tensor) ([]tensor.Tensor, error) {
 	if s.size == 1 {
-		return s.program.RunOn(threads, s.examples, inputs...)
+		return s.program.Run(s.examples, inputs...)
 	}
 	s.lock.Lock()
 	call := &stackedCall{inputs: inputs, outputs: newPromise[[]tensor.Tensor]()}

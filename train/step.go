@@ -149,15 +149,17 @@ func (t *trainer) takeSteps(threads int, inputs []tensor.Tensor) ([]tensor.Tenso
 
 // runAlone may take fewer steps than it is asked for.
 func (s *stepper) runAlone(threads int, inputs []tensor.Tensor) ([]tensor.Tensor, error) {
-	if s.margin == nil {
-		return s.run(threads, inputs)
+	if s.margin == nil && threads == 1 {
+		return s.run(inputs)
+	} else if s.margin == nil {
+		return s.widths.programFor(threads, s.program).RunOn(threads, s.examples, inputs...)
 	}
 	more, fitting := s.margin.inputsFor(inputs[1+drawnRows], int(tensor.View[int32](inputs[0])[0]))
 	counted := slices.Concat([]tensor.Tensor{tensor.Scalar(int32(max(fitting, 1)))}, inputs[1:])
 	if fitting == 0 { // Threads are tried on the other graph only.
-		return s.run(1, counted)
+		return s.run(counted)
 	}
-	return s.margin.program.RunOn(threads, s.examples, append(counted, more...)...)
+	return s.widths.programFor(threads, s.margin.program).RunOn(threads, s.examples, append(counted, more...)...)
 }
 
 // advance trains until the given step, or until the run diverges.

@@ -16,6 +16,7 @@ type stepGraph struct {
 	// A stack in lockstep stops as soon as any of its runs does, which saves a pass over their states in each step.
 	lockstep bool
 	margin   *marginStepper
+	bands    int // Of the first layer, if it is shared out among threads.
 }
 
 func (t *trainer) stepProgram(kind stepGraph) *backend.Program {
@@ -30,13 +31,17 @@ func (t *trainer) stepProgram(kind stepGraph) *backend.Program {
 		for i := 0; stack > 1 && i < len(lists); i++ {
 			lists[i] = graph.Transpose(lists[i], 0, 1)
 		}
+		first := &firstLayer{whole: model.inputs[0].Shape(), bands: max(1, kind.bands)}
 		if kind.margin != nil {
 			inputs, _ := kind.margin.inputsFor(tensor.Tensor{Shape: lists[drawnRows].Shape()}, 0)
-			model.margin = &boundMargin{kind.margin.margin, parameters(g, 1, inputs...), model.inputs[0].Shape()}
+			first.margin = &boundMargin{margin: kind.margin.margin, inputs: parameters(g, 1, inputs...)}
+		}
+		if first.margin != nil || first.bands > 1 {
+			model.first = first
 		}
 		lengths := s.layout.lengths()
 		for i, part := range cut(start[1:], lengths...)[:len(lengths)] {
-			lengths[i] = len(model.margin.split(part))
+			lengths[i] = len(model.first.split(part))
 		}
 
 		going := func(at nodes) *graph.Node {
@@ -55,9 +60,9 @@ func (t *trainer) stepProgram(kind stepGraph) *backend.Program {
 			return append(nodes{graph.OnePlus(taken)}, t.oneStep(u, model, examples, cut(at[1:], lengths...))...)
 		}
 		if s.capacity == 1 && stack == 1 {
-			return model.margin.merge(step(model.margin.split(start)), start)
+			return model.first.merge(step(model.first.split(start)), start)
 		}
-		return model.margin.merge(loop(model.margin.split(start), going, step), start)
+		return model.first.merge(loop(model.first.split(start), going, step), start)
 	})
 }
 

@@ -1,6 +1,8 @@
 package train
 
 import (
+	"cmp"
+	"math/bits"
 	"sync"
 	"time"
 
@@ -8,10 +10,28 @@ import (
 	"github.com/ballast/ballast/internal/tensor"
 )
 
-// widths holds, for 2, 4, 8 and 16 threads, whether they give a stepper the bits of one.
-type widths [4]struct {
-	once   sync.Once
-	isSame bool
+// widths holds, for 2, 4, 8 and 16 threads, whether they give a stepper the bits of one, and how.
+type widths [4]width
+
+type width struct {
+	once    sync.Once
+	isSame  bool
+	inBands *backend.Program // Nil if the threads take the usual graph.
+}
+
+// programFor returns the graph that so many threads take in place of the usual one.
+func (w *widths) programFor(threads int, usual *backend.Program) *backend.Program {
+	if threads == 1 {
+		return usual
+	}
+	return cmp.Or(w[bits.Len(uint(threads))-2].inBands, usual)
+}
+
+func (w *width) dropBands() {
+	if w.inBands != nil {
+		w.inBands.Free()
+	}
+	w.inBands = nil
 }
 
 // pace holds a run's latest seconds for a step, on one thread and on more.
@@ -30,8 +50,9 @@ func (r *running) call(until int) (state, error) {
 	p.calls++
 	helps := p.alone == 0 || p.helped <= p.alone
 	tries := threads > 1 && (p.calls%32 == 0 || p.calls%4 == 0 && (!helps || p.alone == 0))
+	enough := r.trainer.stepper.capacity/4 + 1
 	if tries {
-		until = min(until, r.state.step+r.trainer.stepper.capacity/4+1)
+		until = min(until, r.state.step+enough)
 	}
 	if helps == tries {
 		threads = 1
@@ -39,6 +60,9 @@ func (r *running) call(until int) (state, error) {
 	started := time.Now()
 	next, err := r.trainer.call(r.state, r.chance, until, threads)
 	seconds := time.Since(started).Seconds() / float64(max(1, next.step-r.state.step))
+	if next.step-r.state.step < enough { // The call's own cost would hide the steps'.
+		return next, err
+	}
 	if threads == 1 {
 		p.alone = seconds
 	} else {
@@ -60,12 +84,24 @@ func (r *running) threads() int {
 	most := min(r.cores/int(max(1, r.pool.computing.Load())), int((&Lens{trainer: t}).Cost(t.recipe.BatchSize)/leastSecondsEach))
 	for i := len(t.stepper.widths) - 1; i >= 0; i-- {
 		if threads, w := 2<<i, &t.stepper.widths[i]; threads <= most {
-			if w.once.Do(func() { w.isSame = t.threadsKeepBits(threads) }); w.isSame {
+			if w.once.Do(func() { t.try(w, threads) }); w.isSame {
 				return threads
 			}
 		}
 	}
 	return 1
+}
+
+// try prefers bands. For a band of some sizes the backend takes another kernel than for the whole layer.
+func (t *trainer) try(w *width, threads int) {
+	if t.suitsBands(threads) {
+		w.inBands = t.stepProgram(stepGraph{stack: 1, margin: t.stepper.margin, bands: threads})
+		if w.isSame = t.threadsKeepBits(threads); w.isSame {
+			return
+		}
+		w.dropBands()
+	}
+	w.isSame = t.threadsKeepBits(threads)
 }
 
 func (t *trainer) threadsKeepBits(threads int) bool {

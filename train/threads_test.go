@@ -42,6 +42,44 @@ func TestARunsBitsDoNotDependOnItsThreads(t *testing.T) {
 	}
 }
 
+// Cropped images have no margin. A batch of 64 puts a single hidden layer in columns.
+func TestBandsTakeTheStepsOfOneThread(t *testing.T) {
+	inBands := 0
+	for name, change := range map[string]func(*Recipe){
+		"mlp:512":         func(r *Recipe) { r.Optimizer, r.BatchSize = Momentum, 64 },
+		"mlp:333":         func(r *Recipe) { r.Optimizer, r.BatchSize, r.Crop = SGD, 50, 26 },
+		"mlp:400,50":      func(r *Recipe) { r.Optimizer, r.BatchSize, r.WeightDecay, r.AverageFrom = Adam, 100, 0.01, new(3) },
+		"mlp:700":         func(r *Recipe) { r.Optimizer, r.BatchSize = Nesterov, 8 },
+		"deep-linear:256": func(r *Recipe) { r.Optimizer, r.BatchSize, r.DType, r.Loss = SGD, 32, Float64, MSE },
+	} {
+		recipe := quickRecipe()
+		recipe.Model, recipe.TrainSize, recipe.Steps, recipe.LearningRate = parseModel(t, name), 600, 12, 0.001
+		change(&recipe)
+		s := baseStepwise(t, smallMNIST(t), recipe, "go")
+		end := func(threads int) string {
+			state, err := s.state, error(nil)
+			for err == nil && state.step < recipe.Steps {
+				state, err = s.call(state, s.chanceOf(s.run), recipe.Steps, threads)
+			}
+			testkit.Check(t, err)
+			return hashWeights(state.tensors())
+		}
+		want := end(1)
+		for i, threads := range []int{2, 4} {
+			w := &s.stepper.widths[i]
+			if s.try(w, threads); !w.isSame || end(threads) != want {
+				t.Errorf("%s on %d threads: other bits, or refused (%t)", name, threads, !w.isSame)
+			}
+			if w.inBands != nil {
+				inBands++
+			}
+		}
+	}
+	if inBands < 5 {
+		t.Errorf("only %d of ten cases were in bands", inBands)
+	}
+}
+
 // teamSpy is a stage that does nothing but note the team of its graph.
 type teamSpy struct{ found **team.Team }
 

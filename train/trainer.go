@@ -129,6 +129,9 @@ func (t *trainer) free() {
 	t.scorer.free()
 	if t.stepper != nil {
 		t.stepper.program.Free()
+		for i := range t.stepper.widths {
+			t.stepper.widths[i].dropBands()
+		}
 		if t.stepper.margin != nil {
 			t.stepper.margin.program.Free()
 		}

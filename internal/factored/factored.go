@@ -32,6 +32,7 @@ type tracker struct {
 	use       Use
 	inputs    []*graph.Node
 	blocks    map[*graph.Node]Blocks
+	bands     map[*graph.Node][]*graph.Node
 	gradients map[*graph.Node]*gradient
 	moved     map[*graph.Node]move
 }
@@ -52,7 +53,8 @@ var trackers sync.Map // By graph.
 
 // Track applies the rules to a graph until done is called.
 func Track(g *graph.Graph, use Use) (done func()) {
-	trackers.Store(g, &tracker{use: use, blocks: map[*graph.Node]Blocks{}, gradients: map[*graph.Node]*gradient{}, moved: map[*graph.Node]move{}})
+	trackers.Store(g, &tracker{use: use, blocks: map[*graph.Node]Blocks{}, bands: map[*graph.Node][]*graph.Node{},
+		gradients: map[*graph.Node]*gradient{}, moved: map[*graph.Node]move{}})
 	return func() { trackers.Delete(g) }
 }
 

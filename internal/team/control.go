@@ -13,7 +13,7 @@ type control struct {
 	direct                       func(call closureCall, arguments []compute.Buffer) (results []compute.Buffer)
 }
 
-// closureCall only reads its arguments.
+// closureCall only reads its arguments, unless they are those of a loop's body.
 type closureCall func(closure int, arguments ...compute.Buffer) []compute.Buffer
 
 func (op *operation) isResult() bool { return len(op.inputs) == 1 && op.inputs[0].control != nil }
@@ -23,29 +23,37 @@ func (r *recorder) Closure() (function, error) {
 	return &recorder{function: closure, team: r.team}, err
 }
 
+// While uses up a copy of the state. That comes from the first member's pool, to which the results will return.
 func (r *recorder) While(condition, body function, state ...value) ([]value, error) {
-	c, first := &control{closures: []*recorder{condition.(*recorder), body.(*recorder)}}, r.team.Backend
-	c.direct = func(call closureCall, start []compute.Buffer) (state []compute.Buffer) {
-		for _, lent := range start { // A loop that ends at once must still give buffers of its own.
-			state = append(state, must(first.BufferFromFlatData(0, must(lent.Data()), must(lent.Shape()))))
-		}
+	c := &control{closures: []*recorder{condition.(*recorder), body.(*recorder)}}
+	c.direct = func(call closureCall, state []compute.Buffer) []compute.Buffer {
 		for isTrue(call(0, state...)[0]) {
 			state = call(1, state...)
 		}
 		return state
 	}
-	return r.noteControl(c, state, must(r.function.While(c.closures[0].function, c.closures[1].function, state...))), nil
+	starts := r.lookUp(state)
+	for _, start := range starts {
+		own := r.copyOf(start)
+		own.owner, own.isUsedUp, c.arguments = everybody, true, append(c.arguments, own)
+	}
+	results := r.noteControl(c, must(r.function.While(c.closures[0].function, c.closures[1].function, state...)))
+	c.closures[1].isLoopBody = true
+	for i, start := range starts { // Each part of the state stays with its owner.
+		c.closures[1].parameters[i].owner, c.results[i].owner = start.owner, start.owner
+	}
+	return results, nil
 }
 
 func (r *recorder) If(condition value, ifTrue, ifFalse function) ([]value, error) {
-	c := &control{closures: []*recorder{ifTrue.(*recorder), ifFalse.(*recorder)}}
+	c := &control{closures: []*recorder{ifTrue.(*recorder), ifFalse.(*recorder)}, arguments: r.computedHere([]value{condition})}
 	c.direct = func(call closureCall, condition []compute.Buffer) []compute.Buffer {
 		if isTrue(condition[0]) {
 			return call(0)
 		}
 		return call(1)
 	}
-	return r.noteControl(c, []value{condition}, must(r.function.If(condition, c.closures[0].function, c.closures[1].function))), nil
+	return r.noteControl(c, must(r.function.If(condition, c.closures[0].function, c.closures[1].function))), nil
 }
 
 // Sort is not noted, but the backend takes only its own functions.
@@ -55,8 +63,7 @@ func (r *recorder) Sort(comparator function, axis int, isStable bool, values ...
 
 func isTrue(condition compute.Buffer) bool { return must(condition.Data()).([]bool)[0] }
 
-func (r *recorder) noteControl(c *control, arguments, results []value) []value {
-	c.arguments = r.computedHere(arguments)
+func (r *recorder) noteControl(c *control, results []value) []value {
 	for _, closure := range c.closures {
 		isListed := map[*operation]bool{}
 		for _, op := range slices.Concat(closure.parameters, closure.operations, c.captured) {

@@ -6,7 +6,7 @@ import (
 	"github.com/gomlx/compute/shapes"
 )
 
-// These are the operations that the built-in convolutional models train with. A graph that has any other is not cut up.
+// These are the operations that the built-in models train with. A graph that has any other is not cut up.
 
 func (r *recorder) Constant(flat any, dimensions ...int) (value, error) {
 	return r.note(free, func(f function, _ []value) (value, error) { return f.Constant(flat, dimensions...) })

@@ -22,7 +22,7 @@ type part struct {
 // compile cuts a function into parts. It will be given these values.
 func (r *recorder) compile(given []*operation) (_ *program, err error) {
 	defer fault.Recover(&err)
-	p := &program{given: given, outputs: r.outputs}
+	p := &program{given: given, outputs: r.outputs, crew: &r.team.crew}
 	operations := r.needed()
 	schedule(operations, len(r.team.members))
 	operations = slices.DeleteFunc(operations, func(op *operation) bool { return op.cost == free })
@@ -37,14 +37,19 @@ func (r *recorder) compile(given []*operation) (_ *program, err error) {
 			}
 		}
 	}
-	p.shareThreads(r.team.members)
+	p.shareThreads(r.team.members, r.isLoopBody)
 	for _, op := range operations {
 		isOutput := slices.Contains(p.outputs, op)
 		if isOutput || readBy[op] != nil {
 			madeBy[op].outputs = append(madeBy[op].outputs, op)
 		}
-		if !isOutput && readBy[op] != nil {
-			p.planRelease(op, madeBy[op], readBy[op])
+		if !isOutput && !op.isUsedUp && readBy[op] != nil {
+			p.planRelease(op, madeBy[op].backend, readBy[op])
+		}
+	}
+	for i := 0; r.isLoopBody && i < len(r.parameters); i++ {
+		if state := r.parameters[i]; readBy[state] != nil {
+			p.planRelease(state, madeBy[p.outputs[i]].backend, readBy[state])
 		}
 	}
 	for _, phase := range p.phases {
@@ -61,23 +66,34 @@ func (r *recorder) compile(given []*operation) (_ *program, err error) {
 }
 
 func (p *program) partAt(at slot) *part {
-	for len(p.phases) <= at.phase {
-		p.phases = append(p.phases, nil)
+	for i := 0; at.phase < len(p.phases) && i < len(p.phases[at.phase]); i++ {
+		if own := p.phases[at.phase][i]; own.slot == at {
+			return own
+		}
 	}
-	phase := p.phases[at.phase]
-	if i := slices.IndexFunc(phase, func(other *part) bool { return other.slot == at }); i >= 0 {
-		return phase[i]
-	}
-	p.phases[at.phase] = append(phase, &part{slot: at})
-	return p.phases[at.phase][len(phase)]
+	return p.add(&part{slot: at})
 }
 
-// shareThreads divides them among each phase's parts. Parts with one each share a backend, and so one pool of buffers.
+func (p *program) add(own *part) *part {
+	for len(p.phases) <= own.phase {
+		p.phases = append(p.phases, nil)
+	}
+	p.phases[own.phase] = append(p.phases[own.phase], own)
+	return own
+}
+
+// shareThreads divides them among each phase's parts, where an operation is large enough for several. Parts with one each share a
+// backend, and so one pool of buffers, unless they are kept apart so that a loop's state stays in its owner's cache.
 // The others need their own: a backend that is busy cuts operations in other places.
-func (p *program) shareThreads(members []compute.Backend) {
+func (p *program) shareThreads(members []compute.Backend, keepApart bool) {
+	const leastForSeveral = 1 << 18
 	for _, phase := range p.phases {
 		for _, own := range phase {
-			if own.backend, own.threads = members[0], max(1, len(members)/len(phase)); own.threads > 1 {
+			own.backend, own.threads = members[0], 1
+			if slices.ContainsFunc(own.operations, func(op *operation) bool { return op.shape.Size() >= leastForSeveral }) {
+				own.threads = max(1, len(members)/len(phase))
+			}
+			if own.threads > 1 || keepApart {
 				own.backend = members[own.member]
 			}
 		}
@@ -86,19 +102,25 @@ func (p *program) shareThreads(members []compute.Backend) {
 
 // planRelease lets a value's last reader use it up. If that cannot, a later part is given it for nothing,
 // as only so does a buffer return to its pool.
-func (p *program) planRelease(op *operation, maker *part, readers []*part) {
-	canTake := func(own *part) bool { return own.backend == maker.backend && own.control == nil }
+func (p *program) planRelease(op *operation, pool compute.Backend, readers []*part) {
+	canTake := func(own *part) bool { return own.backend == pool && own.control == nil }
 	last := slices.MaxFunc(readers, func(a, b *part) int { return a.phase - b.phase })
 	if canTake(last) && !slices.ContainsFunc(readers, func(other *part) bool { return other != last && other.phase == last.phase }) {
 		last.donate[slices.Index(last.inputs, op)] = true
 		return
 	}
-	for _, phase := range p.phases[last.phase+1:] {
-		if i := slices.IndexFunc(phase, canTake); i >= 0 {
-			phase[i].inputs, phase[i].donate = append(phase[i].inputs, op), append(phase[i].donate, true)
-			return
-		}
+	later := slices.Concat(p.phases[last.phase+1:]...)
+	if !slices.ContainsFunc(later, canTake) {
+		later = []*part{p.addIdlePart(last.phase+1, pool)}
 	}
+	taker := later[slices.IndexFunc(later, canTake)]
+	taker.inputs, taker.donate = append(taker.inputs, op), append(taker.donate, true)
+}
+
+// addIdlePart adds one that only takes buffers back. The backend wants a result of every program.
+func (p *program) addIdlePart(phase int, pool compute.Backend) *part {
+	nothing := &operation{addTo: func(f function, _ []value) (value, error) { return f.Constant([]bool{false}) }}
+	return p.add(&part{slot: slot{phase: phase}, outputs: []*operation{nothing}, backend: pool, threads: 1})
 }
 
 func (p *part) compile() compute.Executable {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/gomlx/compute"
-	"github.com/gomlx/compute/support/xsync"
 
 	"github.com/ballast/ballast/internal/fault"
 )
@@ -14,6 +13,7 @@ type program struct {
 	compute.Executable // Nil: GoMLX only executes and finalizes it.
 	given, outputs     []*operation
 	phases             [][]*part
+	crew               *crew
 }
 
 // buffers holds the values that pass between parts.
@@ -33,16 +33,13 @@ func (b buffers) keep(values []*operation, list []compute.Buffer) buffers {
 	return b
 }
 
-// spins is how long a member stays awake between phases, about a millisecond. One that sleeps may wake on another core, away from its images.
-var spins = 200_000
-
 type result struct {
 	of      *part
 	outputs []compute.Buffer
 	err     error
 }
 
-// Execute only reads its inputs.
+// Execute only reads its inputs, but for a loop's body, which uses up its state.
 func (p *program) Execute(inputs []compute.Buffer, _ []bool, _ compute.DeviceNum) (_ []compute.Buffer, err error) {
 	held := buffers{}.keep(p.given, inputs)
 	run := func(own *part) (r result) {
@@ -52,30 +49,12 @@ func (p *program) Execute(inputs []compute.Buffer, _ []bool, _ compute.DeviceNum
 		return r
 	}
 
-	done, orders := xsync.NewSpinChan[result](1).WithPauseIters(spins), map[int]*xsync.SpinChan[*part]{}
-	order := func(own *part) {
-		if orders[own.member] == nil {
-			queue := xsync.NewSpinChan[*part](1).WithPauseIters(spins)
-			orders[own.member] = queue
-			go func() {
-				for next, isOpen := queue.Receive(); isOpen; next, isOpen = queue.Receive() {
-					done.Send(run(next))
-				}
-			}()
-		}
-		orders[own.member].Send(own)
-	}
-	defer func() {
-		for _, queue := range orders {
-			queue.Close()
-		}
-	}()
-
+	defer p.crew.muster()()
 	for _, phase := range p.phases {
 		var results []result
 		for _, own := range phase {
 			if own.member > 0 {
-				order(own)
+				p.crew.order(own.member, func() result { return run(own) })
 			}
 		}
 		for _, own := range phase {
@@ -84,7 +63,7 @@ func (p *program) Execute(inputs []compute.Buffer, _ []bool, _ compute.DeviceNum
 			}
 		}
 		for len(results) < len(phase) {
-			r, _ := done.Receive()
+			r, _ := p.crew.done.Receive()
 			results = append(results, r)
 		}
 		for _, r := range results {

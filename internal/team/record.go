@@ -25,6 +25,7 @@ type operation struct {
 	addTo     func(f function, inputs []value) (value, error) // Nil for a parameter, a control and a control's result.
 	control   *control
 	isLongSum bool
+	isUsedUp  bool // By the loop that starts from it.
 	owner     owner
 	slot      slot
 }
@@ -46,6 +47,7 @@ type recorder struct {
 	function
 	team                            *Team
 	parameters, operations, outputs []*operation
+	isLoopBody                      bool
 }
 
 func (r *recorder) lookUp(values []value) (found []*operation) {
@@ -69,7 +71,6 @@ func (r *recorder) note(cost cost, addTo func(function, []value) (value, error),
 		return result, err
 	}
 	shape, err := r.Shape(result)
-	r.team.size += shape.Size()
 	r.team.noted[result] = r.add(&operation{inputs: r.lookUp(inputs), shape: shape, cost: cost, addTo: addTo})
 	return result, err
 }
@@ -106,12 +107,14 @@ func (r *recorder) computedHere(values []value) []*operation {
 	found := r.lookUp(values)
 	for i, op := range found {
 		if op.cost == free || !slices.Contains(r.operations, op) || slices.Contains(found[:i], op) {
-			found[i] = r.add(&operation{inputs: []*operation{op}, shape: op.shape, cost: costly, addTo: func(f function, in []value) (value, error) {
-				return f.Identity(in[0])
-			}})
+			found[i] = r.copyOf(op)
 		}
 	}
 	return found
+}
+
+func (r *recorder) copyOf(op *operation) *operation {
+	return r.add(&operation{inputs: []*operation{op}, shape: op.shape, cost: costly, addTo: func(f function, in []value) (value, error) { return f.Identity(in[0]) }})
 }
 
 // needed leaves out the operations that no output depends on.

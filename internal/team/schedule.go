@@ -6,7 +6,7 @@ import "slices"
 type owner int
 
 const (
-	nobody    owner = 0 // The value is made without any piece of the batch.
+	nobody    owner = 0 // The value is made without any piece.
 	everybody owner = -1
 )
 

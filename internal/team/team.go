@@ -1,6 +1,6 @@
-// Package team computes one graph on several threads, each with its own pieces of the batch.
+// Package team computes one graph on several threads, each with its own pieces of the batch or of the weights.
 //
-// The Go backend's own threads share out every operation anew and leave the smaller ones to one thread, so the images pass from
+// The Go backend's own threads share out every operation anew and leave the smaller ones to one thread, so the values pass from
 // cache to cache. A team notes the graph as it is built, and cuts it where the pieces meet. It changes no operation.
 package team
 
@@ -9,15 +9,15 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 )
 
-// Team is a backend for one graph.
+// Team is a backend for one graph, which takes one call at a time.
 type Team struct {
 	compute.Backend // The first member.
 	members         []compute.Backend
+	crew            crew
 
 	main                  *recorder
 	noted                 map[value]*operation
 	placing               Share
-	size                  int // Of all the noted values.
 	hasPieces, hasLongSum bool
 	hasOther              bool // An operation that cannot be noted.
 }
@@ -27,10 +27,10 @@ func New(members ...compute.Backend) *Team {
 	return &Team{Backend: members[0], members: members, noted: map[value]*operation{}}
 }
 
-// Share says where in a batch a value's examples start: from 0 to below 1.
+// Share says where a piece starts in its whole: from 0 to below 1.
 type Share float64
 
-// Shared is for a value that belongs to the whole batch.
+// Shared is for a value that belongs to no piece.
 const Shared Share = -1
 
 // Place says whose work x is. What is computed from x follows it, until it meets another share's values. A nil team does nothing.
@@ -41,11 +41,8 @@ func (t *Team) Place(x *graph.Node, share Share) {
 	}
 }
 
-// Cuts reports whether the graph can be cut up, and is large enough to gain by it. If not, it is left to the first member's own threads.
-func (t *Team) Cuts() bool {
-	const leastSize = 1 << 24
-	return t.hasPieces && !t.hasOther && t.size >= leastSize
-}
+// Cuts reports whether the graph can be cut up. If not, it is left to the first member's own threads.
+func (t *Team) Cuts() bool { return t.hasPieces && !t.hasOther }
 
 type builder struct {
 	compute.Builder

@@ -21,13 +21,6 @@ func backends(t *testing.T, count int) (members []compute.Backend) {
 	return members
 }
 
-// eager is a team that cuts up the smallest graph.
-func eager(members []compute.Backend) *Team {
-	t := New(members...)
-	t.size = 1 << 40
-	return t
-}
-
 // tangle adds random operations on 4×4 values, placed at random, with loops and choices down to the given depth. It returns two values.
 func tangle(t *Team, stream *rand.Rand, values []*graph.Node, depth int) []*graph.Node {
 	g, values := values[0].Graph(), slices.Clone(values)
@@ -78,7 +71,7 @@ func TestAnyPlacingGivesTheResultsOfOneBackend(t *testing.T) {
 	all := backends(t, 4)
 	spins = 0 // There may be fewer cores than members.
 	rapid.Check(t, func(rt *rapid.T) {
-		seed, team := rapid.Uint64().Draw(rt, "seed"), eager(all[:rapid.IntRange(2, 4).Draw(rt, "members")])
+		seed, team := rapid.Uint64().Draw(rt, "seed"), New(all[:rapid.IntRange(2, 4).Draw(rt, "members")]...)
 		compiled := func(device compute.Backend, team *Team) *graph.Graph {
 			g := graph.NewGraph(device, "tangle")
 			x := graph.Parameter(g, "x", tensors.FromScalarAndDimensions(float32(0), 4, 4).Shape())
@@ -112,7 +105,7 @@ func TestAnyPlacingGivesTheResultsOfOneBackend(t *testing.T) {
 
 // Four pieces are squared and summed, and then scaled by their total.
 func TestMembersWorkSideBySideUntilTheirPiecesMeet(t *testing.T) {
-	team := eager(backends(t, 2))
+	team := New(backends(t, 2)...)
 	g := graph.NewGraph(team, "pieces")
 	var pieces []*graph.Node
 	total := graph.Const(g, float32(0))
@@ -140,7 +133,7 @@ func TestMembersWorkSideBySideUntilTheirPiecesMeet(t *testing.T) {
 }
 
 func TestAGraphWithAnOperationThatIsNotNotedStaysWhole(t *testing.T) {
-	team := eager(backends(t, 2))
+	team := New(backends(t, 2)...)
 	g := graph.NewGraph(team, "floor")
 	input := tensors.FromValue([]float32{1.5, -1.5})
 	square := graph.Square(graph.Parameter(g, "x", input.Shape()))
