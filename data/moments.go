@@ -7,21 +7,22 @@ import "math"
 func (e *Examples) ChannelMoments(rows []int32) (mean, deviation []float64) {
 	channels := e.Shape[0]
 	if e.Pixels != nil {
-		return channelMoments(e.Pixels, e.Width(), channels, rows)
+		return channelMoments[int64](e.Pixels, e.Width(), channels, rows)
 	}
-	return channelMoments(e.Values, e.Width(), channels, rows)
+	return channelMoments[float64](e.Values, e.Width(), channels, rows)
 }
 
-func channelMoments[T uint8 | float64](values []T, width, channels int, rows []int32) (mean, deviation []float64) {
+// Pixels are summed as integers: once a goroutine has been preempted, its scalar floats can be three times as slow on AVX-512.
+func channelMoments[Sum int64 | float64, T uint8 | float64](values []T, width, channels int, rows []int32) (mean, deviation []float64) {
 	// Sums are taken about the first row's values, so that a large mean cancels no digits.
-	origin, sums, squares := make([]float64, width), make([]float64, width), make([]float64, width)
+	origin, sums, squares := make([]Sum, width), make([]Sum, width), make([]Sum, width)
 	size := width / channels
 	for i := range origin {
-		origin[i] = float64(values[int(rows[0])*width+i/size*size])
+		origin[i] = Sum(values[int(rows[0])*width+i/size*size])
 	}
 	for _, row := range rows {
 		for i, value := range values[int(row)*width:][:width] {
-			offset := float64(value) - origin[i]
+			offset := Sum(value) - origin[i]
 			sums[i] += offset
 			squares[i] += offset * offset
 		}
@@ -30,10 +31,10 @@ func channelMoments[T uint8 | float64](values []T, width, channels int, rows []i
 	for channel := range channels {
 		var sum, square float64
 		for i := channel * size; i < (channel+1)*size; i++ {
-			sum += sums[i]
-			square += squares[i]
+			sum += float64(sums[i])
+			square += float64(squares[i])
 		}
-		mean = append(mean, origin[channel*size]+sum/count)
+		mean = append(mean, float64(origin[channel*size])+sum/count)
 		deviation = append(deviation, math.Sqrt(max(square/count-(sum/count)*(sum/count), 0)))
 	}
 	return mean, deviation
