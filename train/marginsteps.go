@@ -82,7 +82,7 @@ func (s *marginStepper) inputsFor(batches tensor.Tensor, count int) (inputs []te
 type boundMargin struct {
 	*margin
 	inputs nodes
-	batch  *factored.Blocks // That of the step being built.
+	batch  *factored.Blocks // That of the step being built, once it is.
 }
 
 // split returns a matrix's inner columns and the margin's. A nil margin leaves it whole.

@@ -36,8 +36,8 @@ func (w *width) dropBands() {
 
 // pace holds a run's latest seconds for a step, on one thread and on more.
 type pace struct {
-	alone, helped float64
-	calls         int
+	alone, helped    float64
+	calls, mostSteps int
 }
 
 // call is trainer.call on the idle cores, for as long as they help: when another program has them, threads only wait for each other.
@@ -50,25 +50,27 @@ func (r *running) call(until int) (state, error) {
 	p.calls++
 	helps := p.alone == 0 || p.helped <= p.alone
 	tries := threads > 1 && (p.calls%32 == 0 || p.calls%4 == 0 && (!helps || p.alone == 0))
-	enough := r.trainer.stepper.capacity/4 + 1
 	if tries {
-		until = min(until, r.state.step+enough)
+		until = min(until, r.state.step+r.trainer.stepper.capacity/4+1)
 	}
 	if helps == tries {
 		threads = 1
 	}
 	started := time.Now()
 	next, err := r.trainer.call(r.state, r.chance, until, threads)
-	seconds := time.Since(started).Seconds() / float64(max(1, next.step-r.state.step))
-	if next.step-r.state.step < enough { // The call's own cost would hide the steps'.
-		return next, err
-	}
-	if threads == 1 {
-		p.alone = seconds
-	} else {
-		p.helped = seconds
-	}
+	p.note(threads, next.step-r.state.step, time.Since(started))
 	return next, err
+}
+
+// note passes over a call that is much shorter than the others, as its own cost would hide the steps'.
+func (p *pace) note(threads, steps int, took time.Duration) {
+	switch p.mostSteps = max(p.mostSteps, steps); {
+	case steps <= p.mostSteps/4:
+	case threads == 1:
+		p.alone = took.Seconds() / float64(steps)
+	default:
+		p.helped = took.Seconds() / float64(steps)
+	}
 }
 
 // threads returns how many cores the run's next call may use: its share of those that no other run is using.

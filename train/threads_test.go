@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
@@ -77,6 +78,17 @@ func TestBandsTakeTheStepsOfOneThread(t *testing.T) {
 	}
 	if inBands < 5 {
 		t.Errorf("only %d of ten cases were in bands", inBands)
+	}
+}
+
+func TestAShortCallDoesNotSetThePace(t *testing.T) {
+	var p pace
+	p.note(2, 128, 64*time.Second)
+	p.note(1, 33, 33*time.Second)
+	p.note(2, 1, 4*time.Second)
+	p.note(1, 0, time.Second)
+	if p.helped != 0.5 || p.alone != 1 {
+		t.Errorf("a step takes %g s with help and %g alone, want 0.5 and 1", p.helped, p.alone)
 	}
 }
 
