@@ -81,6 +81,21 @@ func TestBandsTakeTheStepsOfOneThread(t *testing.T) {
 	}
 }
 
+// A trial step could pass by luck in these.
+func TestBandsAreNotTriedWhereTheyMayReorderSumsUnseen(t *testing.T) {
+	for _, c := range []struct {
+		optimizer Optimizer
+		normalize Normalization
+		want      bool
+	}{{Adam, NormalizeChannel, true}, {Armijo, NormalizeChannel, false}, {Extragradient, NormalizeChannel, false}, {SGD, NormalizeNone, false}} {
+		recipe := quickRecipe()
+		recipe.Model, recipe.Optimizer, recipe.Normalize, recipe.LearningRate = models.MLP(64), c.optimizer, c.normalize, 0.01
+		if got := newTestExecutor(t, smallMNIST(t), recipe, Job{}, Options{Backend: "go"}).trainer.suitsBands(2); got != c.want {
+			t.Errorf("%s with normalization %s: %t", c.optimizer, c.normalize, got)
+		}
+	}
+}
+
 func TestAShortCallDoesNotSetThePace(t *testing.T) {
 	var p pace
 	p.note(2, 128, 64*time.Second)

@@ -7,7 +7,9 @@ import (
 	"testing"
 
 	"github.com/gomlx/compute"
+	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/compute/gobackend"
+	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
 	"pgregory.net/rapid"
@@ -141,5 +143,25 @@ func TestAGraphWithAnOperationThatIsNotNotedStaysWhole(t *testing.T) {
 	got := must(g, g.Compile(graph.Neg(graph.Floor(square)))).Run(input)[0].Value()
 	if team.Cuts() || !reflect.DeepEqual(got, []float32{-2, -2}) {
 		t.Errorf("got %v; cut up: %t", got, team.Cuts())
+	}
+}
+
+// Whether threads would change such a sum depends on the processor, so this looks at the program.
+func TestALongSumStaysOnOneThread(t *testing.T) {
+	for _, isCut := range []bool{false, true} {
+		for _, axes := range [][]int{{0}, {0, 1}} {
+			team := New(backends(t, 2)...)
+			team.hasPieces = isCut
+			builder := team.Builder("sum")
+			f := builder.Main()
+			negated := must(f.Neg(must(f.Parameter("x", shapes.Make(dtypes.Float32, 512, 512), nil))))
+			compiled := must(must(builder, f.Return([]value{must(f.ReduceSum(negated, axes...))}, nil)).Compile())
+			if isCut {
+				compiled = compiled.(*program).phases[0][0].program
+			}
+			if _, hasThreads := compiled.(threaded); hasThreads != (len(axes) == 1) {
+				t.Errorf("over the axes %v, cut up %t: on threads %t", axes, isCut, hasThreads)
+			}
+		}
 	}
 }
