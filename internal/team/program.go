@@ -2,6 +2,7 @@ package team
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/gomlx/compute"
 
@@ -52,6 +53,7 @@ func (p *program) Execute(inputs []compute.Buffer, _ []bool, _ compute.DeviceNum
 	defer p.crew.muster()()
 	for _, phase := range p.phases {
 		var results []result
+		started := time.Now()
 		for _, own := range phase {
 			if own.member > 0 {
 				p.crew.order(own.member, func() result { return run(own) })
@@ -62,9 +64,8 @@ func (p *program) Execute(inputs []compute.Buffer, _ []bool, _ compute.DeviceNum
 				results = append(results, run(own))
 			}
 		}
-		for len(results) < len(phase) {
-			r, _ := p.crew.done.Receive()
-			results = append(results, r)
+		for worked := time.Since(started); len(results) < len(phase); {
+			results = append(results, await(p.crew.done, worked))
 		}
 		for _, r := range results {
 			if err = cmp.Or(err, r.err); err == nil {

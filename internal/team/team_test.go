@@ -71,7 +71,6 @@ func tangle(t *Team, stream *rand.Rand, values []*graph.Node, depth int) []*grap
 
 func TestAnyPlacingGivesTheResultsOfOneBackend(t *testing.T) {
 	all := backends(t, 4)
-	spins = 0 // There may be fewer cores than members.
 	rapid.Check(t, func(rt *rapid.T) {
 		seed, team := rapid.Uint64().Draw(rt, "seed"), New(all[:rapid.IntRange(2, 4).Draw(rt, "members")]...)
 		compiled := func(device compute.Backend, team *Team) *graph.Graph {
