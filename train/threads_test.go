@@ -57,6 +57,7 @@ func TestBandsTakeTheStepsOfOneThread(t *testing.T) {
 		recipe.Model, recipe.TrainSize, recipe.Steps, recipe.LearningRate = parseModel(t, name), 600, 12, 0.001
 		change(&recipe)
 		s := baseStepwise(t, smallMNIST(t), recipe, "go")
+		latest := spyOnTeams(s)
 		end := func(threads int) string {
 			state, err := s.state, error(nil)
 			for err == nil && state.step < recipe.Steps {
@@ -71,7 +72,7 @@ func TestBandsTakeTheStepsOfOneThread(t *testing.T) {
 			if s.try(w, threads); !w.isSame || end(threads) != want {
 				t.Errorf("%s on %d threads: other bits, or refused (%t)", name, threads, !w.isSame)
 			}
-			if w.inBands != nil {
+			if w.inBands != nil && (*latest).Cuts() {
 				inBands++
 			}
 		}
@@ -117,6 +118,14 @@ func (s teamSpy) apply(u *update, _ nodes) nodes {
 	return nil
 }
 
+func spyOnTeams(s *stepwise) (latest **team.Team) {
+	latest, margin := new(*team.Team), s.stepper.margin
+	s.stages = append(s.stages, teamSpy{latest})
+	s.addStepper(1, 1)
+	s.state, s.stepper.margin = s.startAt(s.variables), margin
+	return latest
+}
+
 // Between them, the recipes have every operation that a built-in convolutional model trains with.
 func TestATeamTakesTheStepsOfOneThread(t *testing.T) {
 	set := smallMNIST(t)
@@ -132,17 +141,14 @@ func TestATeamTakesTheStepsOfOneThread(t *testing.T) {
 		recipe.Model, recipe.BatchSize = parseModel(t, name), 35
 		change(&recipe)
 		s := baseStepwise(t, set, recipe, "go")
-		var threads *team.Team
-		s.stages = append(s.stages, teamSpy{&threads})
-		s.addStepper(1, 1)
-		s.state = s.startAt(s.variables)
+		latest := spyOnTeams(s)
 		want := s.to(1).state
 		for _, count := range []int{1, 2, 4} {
 			got, err := s.call(s.state, s.chanceOf(s.run), 2, count)
 			if testkit.Check(t, err); count == 1 {
 				want = got
-			} else if !threads.Cuts() || hashWeights(got.tensors()) != hashWeights(want.tensors()) {
-				t.Errorf("%s on %d threads: other bits, or not cut up (%t)", name, count, threads.Cuts())
+			} else if !(*latest).Cuts() || hashWeights(got.tensors()) != hashWeights(want.tensors()) {
+				t.Errorf("%s on %d threads: other bits, or not cut up (%t)", name, count, (*latest).Cuts())
 			}
 		}
 	}
